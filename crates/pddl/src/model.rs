@@ -1,0 +1,237 @@
+//! A domain and a problem with every name resolved, in the shape that the user wrote.
+//!
+//! Names are lower case, and every table is in order of declaration.
+
+use index_vec::{IndexVec, define_index_type};
+
+use crate::{Arithmetic, Number, Span};
+
+define_index_type! { /** An index into [`Model::types`]. */ pub struct TypeId = u32; }
+define_index_type! { /** An index into [`Model::objects`]. */ pub struct ObjectId = u32; }
+define_index_type! { /** An index into [`Model::predicates`]. */ pub struct PredicateId = u32; }
+define_index_type! { /** An index into [`Model::functions`]. */ pub struct FunctionId = u32; }
+define_index_type! { /** An index into [`Model::actions`]. */ pub struct ActionId = u32; }
+define_index_type! {
+    /// An index into the [`Variables`] of the enclosing action, rule or goal.
+    pub struct VariableId = u32;
+}
+
+/// A checked planning task.
+#[derive(Clone, Debug)]
+pub struct Model {
+    pub domain_name: String,
+    pub problem_name: String,
+    /// The first type is `object`.
+    pub types: IndexVec<TypeId, Type>,
+    /// The domain's constants, then the problem's objects.
+    pub objects: IndexVec<ObjectId, Object>,
+    pub predicates: IndexVec<PredicateId, Predicate>,
+    /// The static functions. `total-cost` is not among them: see [`Effect::Cost`].
+    pub functions: IndexVec<FunctionId, Function>,
+    pub actions: IndexVec<ActionId, Action>,
+    pub rules: Vec<Rule>,
+    /// The initially true atoms of each predicate. An atom may be listed more than once.
+    pub init: IndexVec<PredicateId, Tuples>,
+    /// The values of each function, each given once. Any other value is undefined.
+    pub values: IndexVec<FunctionId, Values>,
+    pub goal: Goal,
+    /// Present if the problem minimises `total-cost`. Without it, every step costs 1.
+    pub metric: Option<Metric>,
+}
+
+/// A type of objects.
+#[derive(Clone, Debug)]
+pub struct Type {
+    pub name: String,
+    pub parents: Vec<TypeId>,
+    /// Every object of this type or of one below it, in ascending order.
+    pub objects: Vec<ObjectId>,
+    /// `None` if the type is never declared, as with `object`.
+    pub span: Option<Span>,
+}
+
+/// A constant or an object.
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub name: Box<str>,
+    pub span: Span,
+}
+
+/// A parameter or a quantified variable.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    /// With its question mark.
+    pub name: String,
+    /// One type, or the alternatives of an `either`.
+    pub types: Vec<TypeId>,
+    pub span: Span,
+}
+
+/// The parameters of a schema, then one entry for each variable that a quantifier binds.
+pub type Variables = IndexVec<VariableId, Variable>;
+
+/// A declared predicate.
+#[derive(Clone, Debug)]
+pub struct Predicate {
+    pub name: String,
+    pub parameters: Vec<Variable>,
+    /// For a derived predicate, its stratum. Its rules read that stratum only positively, and no
+    /// higher one.
+    pub stratum: Option<u32>,
+    pub span: Span,
+}
+
+/// A declared function.
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: String,
+    pub parameters: Vec<Variable>,
+    pub span: Span,
+}
+
+/// An action schema. Two may share a name if their arities differ.
+#[derive(Clone, Debug)]
+pub struct Action {
+    pub name: String,
+    /// How many of the `variables` are parameters.
+    pub arity: usize,
+    pub variables: Variables,
+    pub precondition: Condition,
+    pub effects: Vec<Effect>,
+    /// The place of the name.
+    pub span: Span,
+}
+
+/// A rule for a derived predicate, whose arguments are the first `variables`.
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub head: PredicateId,
+    pub variables: Variables,
+    pub body: Condition,
+    pub span: Span,
+}
+
+/// What must hold at the end of a plan.
+#[derive(Clone, Debug)]
+pub struct Goal {
+    pub variables: Variables,
+    pub condition: Condition,
+}
+
+/// `(:metric minimize (total-cost))`.
+#[derive(Clone, Debug)]
+pub struct Metric {
+    /// The initial value of `total-cost`.
+    pub initial: Number,
+    pub span: Span,
+}
+
+/// An argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Term {
+    Variable(VariableId),
+    Object(ObjectId),
+}
+
+/// A predicate applied to terms.
+#[derive(Clone, Debug)]
+pub struct Atom {
+    pub predicate: PredicateId,
+    pub terms: Vec<Term>,
+    pub span: Span,
+}
+
+/// A formula and its place.
+#[derive(Clone, Debug)]
+pub struct Condition {
+    pub formula: Formula,
+    pub span: Span,
+}
+
+/// A first-order formula. The empty `And` is true, and the empty `Or` false.
+#[derive(Clone, Debug)]
+pub enum Formula {
+    Atom(Atom),
+    Equal(Term, Term),
+    Not(Box<Condition>),
+    And(Vec<Condition>),
+    Or(Vec<Condition>),
+    Imply(Box<Condition>, Box<Condition>),
+    Exists(Vec<VariableId>, Box<Condition>),
+    Forall(Vec<VariableId>, Box<Condition>),
+}
+
+/// What an action does. Conditions read the old state, and an add beats a delete.
+#[derive(Clone, Debug)]
+pub enum Effect {
+    Add(Atom),
+    Delete(Atom),
+    /// `(increase (total-cost) ...)`. Where it takes effect and the amount is undefined, the
+    /// action is not applicable, with or without a metric.
+    Cost(Expression, Span),
+    When(Condition, Vec<Effect>),
+    Forall(Vec<VariableId>, Vec<Effect>),
+}
+
+/// An amount that does not depend on the state.
+#[derive(Clone, Debug)]
+pub enum Expression {
+    Number(Number),
+    Function(FunctionId, Vec<Term>, Span),
+    Binary(Arithmetic, Box<Expression>, Box<Expression>),
+}
+
+/// Argument tuples of one arity, stored flat.
+#[derive(Clone, Debug, Default)]
+pub struct Tuples {
+    pub arity: usize,
+    /// `arity` objects for each tuple.
+    pub objects: Vec<ObjectId>,
+    /// The place of each tuple.
+    pub spans: Vec<Span>,
+}
+
+/// A function's table: one number for each tuple.
+#[derive(Clone, Debug, Default)]
+pub struct Values {
+    pub arguments: Tuples,
+    pub numbers: Vec<Number>,
+}
+
+/// An action with its arguments: one step of a plan.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Step {
+    pub action: ActionId,
+    pub arguments: Vec<ObjectId>,
+}
+
+impl Tuples {
+    /// The tuples, in the order written.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[ObjectId]> {
+        (0..self.spans.len()).map(|row| &self.objects[row * self.arity..][..self.arity])
+    }
+}
+
+impl Model {
+    /// The objects that `variable` ranges over, in ascending order.
+    pub fn range(&self, variable: &Variable) -> std::borrow::Cow<'_, [ObjectId]> {
+        if let [only] = variable.types[..] {
+            return self.types[only].objects.as_slice().into();
+        }
+        let members = |&ty: &TypeId| self.types[ty].objects.iter().copied();
+        let mut objects: Vec<_> = variable.types.iter().flat_map(members).collect();
+        objects.sort_unstable();
+        objects.dedup();
+        objects.into()
+    }
+
+    /// Writes a ground atom, function or step as PDDL: `(name a b)`.
+    pub fn ground_text(&self, name: &str, arguments: &[ObjectId]) -> String {
+        let mut text = format!("({name}");
+        for &object in arguments {
+            text.push(' ');
+            text.push_str(&self.objects[object].name);
+        }
+        text + ")"
+    }
+}
