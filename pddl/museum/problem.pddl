@@ -1,0 +1,11 @@
+;   office ---- lobby ---- gallery (locked, with an open skylight)
+(define (problem closing-time)
+  (:domain museum)
+  (:objects lobby office gallery - room  brass steel - key  skylight hatch - window)
+  (:init
+    (in lobby) (passage lobby office) (passage lobby gallery) (locked gallery)
+    (hangs brass office) (opens brass gallery)
+    (hangs steel lobby) (opens steel office)
+    (part-of skylight gallery) (open skylight)
+    (part-of hatch office))
+  (:goal (forall (?r - room) (or (in ?r) (armed ?r)))))
