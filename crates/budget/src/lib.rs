@@ -4,9 +4,13 @@
 //! counted in rough nanoseconds, but from the data and never from a clock, so that whatever is
 //! rationed by work gives the same result on every run.
 
+mod race;
+
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
+
+pub use race::Entrant;
 
 /// Counted work, in rough nanoseconds.
 pub type Work = u64;
@@ -47,10 +51,26 @@ pub struct Limits {
     pub cancel: Arc<AtomicBool>,
 }
 
+/// How many states a search has handled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    /// States whose successors were generated.
+    pub expanded: u64,
+    /// States that were given an estimate.
+    pub evaluated: u64,
+    /// Successors, duplicates included.
+    pub generated: u64,
+}
+
 /// A work counter under [`Limits`]. Clones share the limits and count on by themselves.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Budget {
+    /// Searches count here. Each check moves the counts to [`Self::totals`].
+    pub counts: Counts,
     shared: Arc<Shared>,
+    team: Arc<Team>,
+    lane: Option<race::Lane>,
+    memory: usize,
     work: Work,
     next_check: Work,
     allowance: Work,
@@ -63,8 +83,34 @@ struct Shared {
     polled_at_ms: AtomicU64,
     resident: AtomicUsize,
     peak: AtomicUsize,
-    threads: OnceLock<usize>,
+    totals: [AtomicU64; 3],
+}
+
+/// Worker threads, counted and started only when first needed.
+#[derive(Debug)]
+struct Team {
+    size: OnceLock<usize>,
     pool: OnceLock<Option<rayon::ThreadPool>>,
+}
+
+impl Team {
+    fn new(size: Option<usize>) -> Arc<Self> {
+        let size = size.map_or_else(OnceLock::new, |size| size.max(1).into());
+        Arc::new(Self { size, pool: OnceLock::new() })
+    }
+}
+
+impl Clone for Budget {
+    fn clone(&self) -> Self {
+        let (shared, team, lane) = (self.shared.clone(), self.team.clone(), self.lane.clone());
+        Self { counts: Counts::default(), shared, team, lane, ..*self }
+    }
+}
+
+impl Drop for Budget {
+    fn drop(&mut self) {
+        self.publish_counts();
+    }
 }
 
 impl Default for Budget {
@@ -76,16 +122,23 @@ impl Default for Budget {
 impl Budget {
     /// Starts the clock.
     pub fn new(limits: Limits) -> Self {
-        let shared = Shared {
-            limits,
-            start: Instant::now(),
-            polled_at_ms: AtomicU64::new(0),
-            resident: AtomicUsize::new(0),
-            peak: AtomicUsize::new(0),
-            threads: OnceLock::new(),
-            pool: OnceLock::new(),
-        };
-        Self { shared: Arc::new(shared), work: 0, next_check: 0, allowance: Work::MAX }
+        Self {
+            counts: Counts::default(),
+            team: Team::new(limits.threads),
+            lane: None,
+            memory: limits.memory.unwrap_or(usize::MAX),
+            work: 0,
+            next_check: 0,
+            allowance: Work::MAX,
+            shared: Arc::new(Shared {
+                limits,
+                start: Instant::now(),
+                polled_at_ms: AtomicU64::new(0),
+                resident: AtomicUsize::new(0),
+                peak: AtomicUsize::new(0),
+                totals: Default::default(),
+            }),
+        }
     }
 
     /// Counts `work`, and now and then checks the limits.
@@ -98,8 +151,10 @@ impl Budget {
     /// Checks the limits now.
     #[cold]
     pub fn check(&mut self) -> Result<(), Stop> {
+        self.publish_counts();
         let Shared { limits, polled_at_ms, resident, .. } = &*self.shared;
-        if self.work > self.allowance {
+        let beaten = self.lane.as_ref().is_some_and(|lane| !lane.reach(self.work));
+        if beaten || self.work > self.allowance {
             return Err(Stop::Work);
         }
         if limits.cancel.load(Relaxed) {
@@ -113,7 +168,7 @@ impl Budget {
         if polled_at_ms.swap(now, Relaxed) != now {
             self.poll_memory();
         }
-        if limits.memory.is_some_and(|limit| resident.load(Relaxed) > limit) {
+        if resident.load(Relaxed) > self.memory {
             return Err(Stop::Memory);
         }
         self.next_check = (self.work + CHECK_INTERVAL).min(self.allowance.saturating_add(1));
@@ -123,20 +178,42 @@ impl Budget {
     /// Asks for room before filling `bytes` in one go. Gradual growth needs only [`Self::tick`].
     pub fn reserve(&self, bytes: usize) -> Result<(), Stop> {
         const NEGLIGIBLE: usize = 1 << 20;
-        match self.shared.limits.memory {
-            Some(limit)
-                if bytes > NEGLIGIBLE && bytes > limit.saturating_sub(self.poll_memory()) =>
-            {
-                Err(Stop::Memory)
-            }
-            _ => Ok(()),
-        }
+        let fits = bytes < NEGLIGIBLE || bytes <= self.memory.saturating_sub(self.poll_memory());
+        if fits { Ok(()) } else { Err(Stop::Memory) }
     }
 
     /// A budget under the same limits that stops with [`Stop::Work`] after `allowance` more work.
     pub fn rationed(&self, allowance: Work) -> Self {
-        let allowance = self.allowance.min(self.work.saturating_add(allowance));
-        Self { allowance, next_check: 0, ..self.clone() }
+        let mut child = self.clone();
+        child.allowance = self.allowance.min(self.work.saturating_add(allowance));
+        child.next_check = 0;
+        child
+    }
+
+    /// Runs `job` for at most `allowance` work, charged to this budget. `None` if that was too little.
+    pub fn attempt<T>(
+        &mut self,
+        allowance: Work,
+        job: impl FnOnce(&mut Self) -> Result<T, Stop>,
+    ) -> Result<Option<T>, Stop> {
+        let mut child = self.rationed(allowance);
+        let result = job(&mut child);
+        self.work = child.work;
+        match result {
+            Err(Stop::Work) => self.check().map(|()| None),
+            result => result.map(Some),
+        }
+    }
+
+    /// The counts of this budget and all that share its limits, as of their last checks.
+    pub fn totals(&self) -> Counts {
+        let [expanded, evaluated, generated] =
+            self.shared.totals.each_ref().map(|n| n.load(Relaxed));
+        Counts {
+            expanded: expanded + self.counts.expanded,
+            evaluated: evaluated + self.counts.evaluated,
+            generated: generated + self.counts.generated,
+        }
     }
 
     /// The work counted so far.
@@ -159,7 +236,7 @@ impl Budget {
     /// The number of threads that [`Self::parallel`] offers.
     pub fn threads(&self) -> usize {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        *self.shared.threads.get_or_init(|| self.shared.limits.threads.unwrap_or_else(cores).max(1))
+        *self.team.size.get_or_init(cores)
     }
 
     /// Runs `job` on this budget's own rayon pool, so that rayon calls inside it use that pool.
@@ -169,11 +246,18 @@ impl Budget {
         &mut self,
         job: impl FnOnce(&mut Self) -> T + Send,
     ) -> Result<T, Stop> {
-        let shared = Arc::clone(&self.shared);
+        let team = Arc::clone(&self.team);
         let start = || rayon::ThreadPoolBuilder::new().num_threads(self.threads()).build().ok();
         // Threads fail to start when there is no room for their stacks.
-        let pool = shared.pool.get_or_init(start).as_ref().ok_or(Stop::Memory)?;
+        let pool = team.pool.get_or_init(start).as_ref().ok_or(Stop::Memory)?;
         Ok(pool.install(|| job(self)))
+    }
+
+    fn publish_counts(&mut self) {
+        let Counts { expanded, evaluated, generated } = std::mem::take(&mut self.counts);
+        for (total, count) in self.shared.totals.iter().zip([expanded, evaluated, generated]) {
+            total.fetch_add(count, Relaxed);
+        }
     }
 
     fn poll_memory(&self) -> usize {

@@ -1,7 +1,16 @@
 //! Ground tasks over finite-domain variables, with their states and transitions.
+//!
+//! A [`Task`] is plain data. A [`Space`] compiles it for search: it packs states into words, finds
+//! the applicable operators, applies them and evaluates axioms.
 
+mod axioms;
+mod layout;
 mod lists;
+mod space;
+mod successors;
 mod task;
 
+pub use layout::{Conjunction, FactReader, Layout, set_bits};
 pub use lists::Lists;
+pub use space::{Space, State};
 pub use task::*;

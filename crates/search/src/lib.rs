@@ -1,0 +1,3 @@
+//! Searches explicit states.
+
+pub mod forward;

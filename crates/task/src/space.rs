@@ -1,0 +1,158 @@
+//! States and the transitions between them.
+
+use std::ops::Deref;
+
+use shakey_budget::{Budget, Stop, Work};
+
+use crate::axioms::{Deriver, Scratch};
+use crate::successors::SuccessorIndex;
+use crate::{Cost, FactId, Layout, OpId, Task};
+
+/// A [`Task`] compiled for search.
+#[derive(Clone, Debug)]
+pub struct Space<'a> {
+    pub task: &'a Task,
+    pub layout: Layout,
+    /// The operators in use, in ascending order.
+    pub ops: Vec<OpId>,
+    index: SuccessorIndex,
+    deriver: Option<Deriver>,
+}
+
+/// A reusable buffer for one state with its derived variables. Dereferences to the words.
+#[derive(Clone, Debug, Default)]
+pub struct State {
+    words: Vec<u64>,
+    stored: usize,
+    scratch: Scratch,
+}
+
+impl State {
+    /// The words that identify the state.
+    #[inline]
+    pub fn packed(&self) -> &[u64] {
+        &self.words[..self.stored]
+    }
+}
+
+impl Deref for State {
+    type Target = [u64];
+
+    #[inline]
+    fn deref(&self) -> &[u64] {
+        &self.words
+    }
+}
+
+impl<'a> Space<'a> {
+    pub fn new(task: &'a Task, budget: &mut Budget) -> Result<Self, Stop> {
+        Self::restricted(task, task.operators.ids().collect(), budget)
+    }
+
+    /// The space in which only `ops` apply.
+    pub fn restricted(task: &'a Task, ops: Vec<OpId>, budget: &mut Budget) -> Result<Self, Stop> {
+        let layout = Layout::new(&task.variables);
+        let index = SuccessorIndex::new(task, &layout, &ops, budget)?;
+        let deriver = (!task.axioms.heads.is_empty()).then(|| Deriver::new(task, &layout));
+        Ok(Self { task, layout, ops, index, deriver })
+    }
+
+    /// The state in which `facts` hold.
+    pub fn state(&self, facts: &[FactId]) -> State {
+        let (words, stored) = (vec![0; self.layout.width()], self.layout.stored_width());
+        let mut state = State { words, stored, scratch: Scratch::default() };
+        facts.iter().for_each(|&fact| self.layout.set(&mut state.words, fact));
+        self.derive(&mut state);
+        state
+    }
+
+    /// Makes `state` the one identified by `packed`.
+    #[inline]
+    pub fn load(&self, state: &mut State, packed: &[u64]) {
+        self.load_stored(state, packed);
+        self.derive(state);
+    }
+
+    /// Replaces `ops` by the operators that apply, in an order that depends only on the state.
+    #[inline]
+    pub fn applicable(&self, state: &State, ops: &mut Vec<OpId>) {
+        self.index.applicable(state, ops);
+    }
+
+    #[inline]
+    pub fn is_applicable(&self, state: &State, op: OpId) -> bool {
+        self.layout.all_hold(state, &self.task.operators.preconditions[op])
+    }
+
+    /// Visits the facts that `op` sets in `state`; a later one overrides an earlier one.
+    #[inline]
+    pub fn for_each_effect(&self, state: &State, op: OpId, mut visit: impl FnMut(FactId)) {
+        let operators = &self.task.operators;
+        operators.effects[op].iter().for_each(|&fact| visit(fact));
+        if !operators.conditional.items().is_empty() {
+            for effect in &operators.conditional[op] {
+                if self.layout.all_hold(state, operators.condition(effect)) {
+                    visit(effect.then);
+                }
+            }
+        }
+    }
+
+    /// Turns `child`, a copy of `state.packed()`, into the packed successor.
+    #[inline]
+    pub fn apply(&self, state: &State, op: OpId, child: &mut [u64]) {
+        self.for_each_effect(state, op, |fact| self.layout.set(child, fact));
+    }
+
+    /// Makes `child` the successor of `state`.
+    #[inline]
+    pub fn successor(&self, state: &State, op: OpId, child: &mut State) {
+        self.load_stored(child, state.packed());
+        self.apply(state, op, &mut child.words);
+        self.derive(child);
+    }
+
+    #[inline]
+    pub fn cost(&self, state: &State, op: OpId) -> Cost {
+        let operators = &self.task.operators;
+        if operators.surcharges.items().is_empty() {
+            return operators.costs[op];
+        }
+        let due = operators.surcharges[op].iter();
+        let due =
+            due.filter(|surcharge| self.layout.all_hold(state, operators.condition(surcharge)));
+        operators.costs[op] + due.map(|surcharge| surcharge.then).sum::<Cost>()
+    }
+
+    /// The work of one [`Self::load`].
+    pub fn load_work(&self) -> Work {
+        let axioms = &self.task.axioms;
+        (5 + self.layout.width() / 2 + axioms.bodies.items().len() + axioms.heads.len()) as Work
+    }
+
+    /// The work of one [`Self::apply`], on average and with the copy.
+    pub fn apply_work(&self) -> Work {
+        let operators = &self.task.operators;
+        let effects = operators.effects.items().len() + 3 * operators.conditional.items().len();
+        (10 + self.layout.width() / 2 + effects / operators.len().max(1)) as Work
+    }
+
+    #[inline]
+    fn load_stored(&self, state: &mut State, packed: &[u64]) {
+        state.stored = packed.len();
+        state.words.resize(self.layout.width(), 0);
+        state.words[..packed.len()].copy_from_slice(packed);
+    }
+
+    #[inline]
+    fn derive(&self, state: &mut State) {
+        if let Some(deriver) = &self.deriver {
+            deriver.derive(
+                &self.task.axioms.heads,
+                &self.layout,
+                &mut state.words,
+                &mut state.scratch,
+            );
+        }
+    }
+}
