@@ -8,4 +8,4 @@
     (hangs steel lobby) (opens steel office)
     (part-of skylight gallery) (open skylight)
     (part-of hatch office))
-  (:goal (forall (?r - room) (or (in ?r) (armed ?r)))))
+  (:goal (and (in lobby) (forall (?r - room) (or (in ?r) (armed ?r))))))
