@@ -1,0 +1,44 @@
+//! Benchmarks the `shakey` binary beside other planners, as whole processes. Linux only.
+
+mod bench;
+mod cross_check;
+mod measure;
+mod planner;
+mod records;
+mod report;
+mod run;
+
+use std::path::Path;
+
+use clap::Parser;
+
+/// Benchmarks shakey beside other planners. See docs/benchmarking.md.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Command {
+    /// Run planners over a suite, resuming from earlier results, and report
+    Bench(bench::Bench),
+    /// Write tables and plots from the results of `bench`
+    Report(report::Report),
+    /// Pass the plans that `bench` kept to another validator
+    CrossCheck(cross_check::CrossCheck),
+    /// Solve and validate one small task of each domain
+    Smoke(bench::Setup),
+    #[command(hide = true)]
+    Supervise(measure::Job),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Command::parse() {
+        Command::Bench(bench) => bench.run(),
+        Command::Report(report) => report.run(),
+        Command::CrossCheck(check) => check.run(),
+        Command::Smoke(setup) => bench::smoke(setup),
+        Command::Supervise(job) => job.supervise(),
+    }
+}
+
+/// The root of the workspace.
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies in the workspace")
+}
