@@ -152,11 +152,18 @@ impl Budget {
     #[cold]
     pub fn check(&mut self) -> Result<(), Stop> {
         self.publish_counts();
-        let Shared { limits, polled_at_ms, resident, .. } = &*self.shared;
         let beaten = self.lane.as_ref().is_some_and(|lane| !lane.reach(self.work));
         if beaten || self.work > self.allowance {
             return Err(Stop::Work);
         }
+        self.check_limits()?;
+        self.next_check = (self.work + CHECK_INTERVAL).min(self.allowance.saturating_add(1));
+        Ok(())
+    }
+
+    /// Checks time, memory and cancellation, for a worker whose work is counted elsewhere.
+    pub fn check_limits(&self) -> Result<(), Stop> {
+        let Shared { limits, polled_at_ms, resident, .. } = &*self.shared;
         if limits.cancel.load(Relaxed) {
             return Err(Stop::Interrupted);
         }
@@ -171,7 +178,6 @@ impl Budget {
         if resident.load(Relaxed) > self.memory {
             return Err(Stop::Memory);
         }
-        self.next_check = (self.work + CHECK_INTERVAL).min(self.allowance.saturating_add(1));
         Ok(())
     }
 

@@ -1,3 +1,57 @@
 //! Searches explicit states.
+//!
+//! Every engine takes an [`Instance`] and a budget, and gives the same [`Answer`] on any number
+//! of threads. [`portfolio`] races several of them.
 
+pub mod bfws;
+pub mod eager;
+pub mod ehc;
 pub mod forward;
+pub mod improve;
+pub mod lazy;
+mod open;
+mod portfolio;
+mod registry;
+mod workers;
+
+use shakey_budget::Stop;
+use shakey_task::{Conjunction, FactId, OpId, PathCost, Query, Space, State};
+
+pub use portfolio::portfolio;
+
+/// A plan, or `None` if the search ran out of states. For all engines but [`ehc`] that proves
+/// that there is no plan within the bound.
+pub type Answer = Result<Option<Vec<OpId>>, Stop>;
+
+/// A [`Query`] compiled for a [`Space`].
+#[derive(Clone)]
+pub struct Instance<'a> {
+    pub space: &'a Space<'a>,
+    pub start: State,
+    pub goal: &'a [FactId],
+    pub bound: Option<PathCost>,
+    goal_test: Conjunction,
+}
+
+impl<'a> Instance<'a> {
+    pub fn new(space: &'a Space<'a>, query: &'a Query) -> Self {
+        let (start, goal_test) = (space.state(&query.start), space.layout.conjunction(&query.goal));
+        Self { space, start, goal: &query.goal, bound: query.bound, goal_test }
+    }
+
+    #[inline]
+    pub fn is_goal(&self, state: &State) -> bool {
+        self.goal_test.holds(state)
+    }
+
+    /// The cost of applying `plan` from the start.
+    pub fn cost(&self, plan: &[OpId]) -> PathCost {
+        let mut state = self.start.clone();
+        plan.iter().map(|&op| PathCost::from(self.space.advance(&mut state, op))).sum()
+    }
+
+    #[inline]
+    fn is_within_bound(&self, cost: PathCost) -> bool {
+        self.bound.is_none_or(|bound| cost < bound)
+    }
+}

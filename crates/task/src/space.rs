@@ -20,11 +20,23 @@ pub struct Space<'a> {
 }
 
 /// A reusable buffer for one state with its derived variables. Dereferences to the words.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct State {
     words: Vec<u64>,
     stored: usize,
+    spare: Vec<u64>,
     scratch: Scratch,
+}
+
+impl Clone for State {
+    fn clone(&self) -> Self {
+        Self { words: self.words.clone(), stored: self.stored, ..Self::default() }
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.words.clone_from(&source.words);
+        self.stored = source.stored;
+    }
 }
 
 impl State {
@@ -60,7 +72,7 @@ impl<'a> Space<'a> {
     /// The state in which `facts` hold.
     pub fn state(&self, facts: &[FactId]) -> State {
         let (words, stored) = (vec![0; self.layout.width()], self.layout.stored_width());
-        let mut state = State { words, stored, scratch: Scratch::default() };
+        let mut state = State { words, stored, ..State::default() };
         facts.iter().for_each(|&fact| self.layout.set(&mut state.words, fact));
         self.derive(&mut state);
         state
@@ -110,6 +122,18 @@ impl<'a> Space<'a> {
         self.load_stored(child, state.packed());
         self.apply(state, op, &mut child.words);
         self.derive(child);
+    }
+
+    /// Turns `state` into its successor, and returns the cost of the step.
+    #[inline]
+    pub fn advance(&self, state: &mut State, op: OpId) -> Cost {
+        let cost = self.cost(state, op);
+        let mut child = std::mem::take(&mut state.spare);
+        child.clone_from(&state.words);
+        self.apply(state, op, &mut child);
+        state.spare = std::mem::replace(&mut state.words, child);
+        self.derive(state);
+        cost
     }
 
     #[inline]

@@ -1,0 +1,68 @@
+//! Reasonable orders (Hoffmann, Porteous and Sebastia 2004): B had better wait for A if reaching
+//! A undoes B, and B is needed afterwards.
+
+use fixedbitset::FixedBitSet;
+use shakey_budget::{Budget, Stop, Work};
+use shakey_task::{FactId, Lists, OpId, Task};
+
+use super::discover::Landmark;
+use crate::relaxation::NO_OP;
+
+/// For each landmark, those that it postpones.
+pub(super) fn reasonable_orders(
+    task: &Task,
+    landmarks: &[Landmark],
+    budget: &mut Budget,
+) -> Result<Lists<u32>, Stop> {
+    let variables = &task.variables;
+    // Variables are mutex groups too, numbered after the task's own.
+    let stated = task
+        .mutex_groups
+        .iter()
+        .enumerate()
+        .flat_map(|(group, facts)| facts.iter().map(move |fact| (fact.index(), group)));
+    let own = (0..variables.fact_count())
+        .map(|fact| (fact, task.mutex_groups.len() + variables.var(FactId::new(fact)).index()));
+    let groups = Lists::grouped(variables.fact_count(), stated.chain(own));
+    let simple = landmarks.iter().zip(0_u32..).filter(|(landmark, _)| landmark.facts.len() == 1);
+    let members = simple
+        .flat_map(|(landmark, id)| groups[landmark.facts[0]].iter().map(move |&group| (group, id)));
+    let members = Lists::grouped(task.mutex_groups.len() + variables.len(), members);
+
+    let mut orders = Lists::default();
+    let mut wanted_later = FixedBitSet::with_capacity(landmarks.len());
+    for (landmark, id) in landmarks.iter().zip(0..) {
+        let mut undone = Vec::new();
+        if landmark.facts.len() == 1 && !landmark.achievers.is_empty() {
+            let effects = certain_effects(task, landmark);
+            let rivals =
+                effects.iter().flat_map(|&fact| &groups[fact]).flat_map(|&group| &members[group]);
+            undone.extend(rivals.filter(|&&other| {
+                other != id && !effects.contains(&landmarks[other as usize].facts[0])
+            }));
+            budget.tick(
+                10 * (undone.len() + landmark.precedes.len() + landmark.achievers.len()) as Work,
+            )?;
+            wanted_later.clear();
+            let needs =
+                landmark.precedes.iter().flat_map(|&later| &landmarks[later as usize].needs);
+            wanted_later.extend(needs.map(|&need| need as usize));
+            undone.retain(|&other: &u32| {
+                landmarks[other as usize].is_goal || wanted_later[other as usize]
+            });
+            undone.sort_unstable();
+            undone.dedup();
+        }
+        orders.push(undone);
+    }
+    Ok(orders)
+}
+
+/// The landmark's fact, and what every operator that achieves it also makes true.
+fn certain_effects(task: &Task, landmark: &Landmark) -> Vec<FactId> {
+    let effects = |&op: &OpId| if op == NO_OP { &[] } else { &task.operators.effects[op] };
+    let mut certain = effects(&landmark.achievers[0]).to_vec();
+    certain.retain(|fact| landmark.achievers.iter().all(|op| effects(op).contains(fact)));
+    certain.extend_from_slice(&landmark.facts);
+    certain
+}

@@ -1,0 +1,187 @@
+//! Dijkstra's algorithm on the relaxed graph, and relaxed plans from its cheapest supporters.
+//!
+//! Each cost level takes two passes, counting down the rules and then firing those that are
+//! ready, because the first pass then needs no branch.
+
+use fixedbitset::FixedBitSet;
+use shakey_budget::Work;
+use shakey_task::{Cost, FactId, OpId, State};
+
+use super::queue::Queue;
+use super::{Measure, NO_OP, Node, Relaxation};
+use crate::{Estimate, Evaluator};
+
+/// A rule's counter holds its unmet conditions in the low bits, and its cost so far above them.
+const COUNT_BITS: u32 = 24;
+const UNREACHED: Cost = Cost::MAX;
+const NO_RULE: u32 = u32::MAX;
+
+pub(super) fn counter(cost: Cost, conditions: usize) -> u64 {
+    assert!(conditions < 1 << COUNT_BITS, "size limits keep conditions short");
+    u64::from(cost) << COUNT_BITS | conditions as u64
+}
+
+/// An operator of a relaxed plan, with a fact that it is there for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RelaxedStep {
+    pub op: OpId,
+    pub fact: FactId,
+    /// The h^add cost of the fact, which is no lower than that of anything the step needs.
+    pub level: Cost,
+    /// Whether the effect's conditions hold in the state itself.
+    pub is_ready: bool,
+}
+
+/// Evaluates states on a [`Relaxation`].
+pub struct Explorer<'a> {
+    graph: &'a Relaxation,
+    measure: Measure,
+    counters: Vec<u64>,
+    costs: Vec<Cost>,
+    supporters: Vec<u32>,
+    queue: Queue,
+    level: Vec<Node>,
+    ready: Vec<u32>,
+    plan: Vec<RelaxedStep>,
+    supported: FixedBitSet,
+    counted: FixedBitSet,
+}
+
+impl<'a> Explorer<'a> {
+    pub fn new(graph: &'a Relaxation, measure: Measure) -> Self {
+        let (nodes, rules) = (graph.node_count(), graph.counters.len());
+        Self {
+            graph,
+            measure,
+            counters: vec![0; rules],
+            costs: vec![0; nodes],
+            supporters: vec![NO_RULE; nodes],
+            queue: Queue::default(),
+            level: Vec::new(),
+            ready: vec![0; rules + 1],
+            plan: Vec::new(),
+            supported: FixedBitSet::with_capacity(nodes),
+            counted: FixedBitSet::with_capacity(graph.op_costs.len()),
+        }
+    }
+
+    /// Settles costs until the goal's are final. False if the goal is out of reach.
+    fn explore<const ADD: bool>(&mut self, state: &State, work: &mut Work) -> bool {
+        let Self { graph, queue, level, .. } = self;
+        let (counters, costs) = (&mut self.counters[..], &mut self.costs[..]);
+        let (ready, supporters) = (&mut self.ready[..], &mut self.supporters[..]);
+        counters.copy_from_slice(&graph.counters);
+        costs.fill(UNREACHED);
+        queue.clear();
+        level.clear();
+        level.push(graph.truth);
+        graph.facts.for_each(state, |fact| level.push(fact.raw()));
+        for &node in level.iter() {
+            (costs[node as usize], supporters[node as usize]) = (0, NO_RULE);
+        }
+
+        let (mut cost, mut goals) = (0, &graph.goal[..]);
+        let (mut settled, mut reads, mut fired) = (0, 0, 0);
+        let is_solvable = loop {
+            // Nothing will be reached below the current cost any more.
+            while let [goal, rest @ ..] = goals
+                && costs[*goal as usize] <= cost
+            {
+                goals = rest;
+            }
+            if goals.is_empty() {
+                break true;
+            }
+            let step = if ADD { u64::from(cost) << COUNT_BITS } else { 0 }.wrapping_sub(1);
+            let mut count = 0;
+            for &node in level.iter().filter(|&&node| costs[node as usize] == cost) {
+                let readers = &graph.readers[node as usize];
+                for &rule in readers {
+                    let counter = &mut counters[rule as usize];
+                    *counter = counter.wrapping_add(step);
+                    ready[count] = rule;
+                    count += usize::from(*counter << (64 - COUNT_BITS) == 0);
+                }
+                reads += readers.len();
+            }
+            for &rule in &ready[..count] {
+                let total =
+                    (counters[rule as usize] >> COUNT_BITS) + if ADD { 0 } else { u64::from(cost) };
+                // The lower bound keeps the order if a sum of saturated costs has wrapped.
+                let total = (total.min(u64::from(UNREACHED - 1)) as Cost).max(cost);
+                for &head in &graph.heads[rule as usize] {
+                    if total < costs[head as usize] {
+                        costs[head as usize] = total;
+                        if ADD {
+                            supporters[head as usize] = rule;
+                        }
+                        queue.push(total, head);
+                    }
+                }
+            }
+            (settled, fired) = (settled + level.len(), fired + count);
+            match queue.take(level) {
+                Some(next) => cost = next,
+                None => break false,
+            }
+        };
+        *work += (50 + counters.len() / 6 + 6 * settled + reads + 3 * fired) as Work;
+        is_solvable
+    }
+
+    /// Chains back from the goal through cheapest supporters, and returns the plan's cost.
+    fn extract_plan(&mut self) -> Cost {
+        let Self { graph, plan, level: agenda, supported, counted, costs, supporters, .. } = self;
+        plan.drain(..).for_each(|step| counted.remove(step.op.index()));
+        supported.clear();
+        agenda.clone_from(&graph.goal);
+        let mut total: Cost = 0;
+        while let Some(node) = agenda.pop() {
+            let rule = supporters[node as usize];
+            if rule == NO_RULE || supported.put(node as usize) {
+                continue;
+            }
+            let (body, heads) = (&graph.bodies[rule as usize], &graph.heads[rule as usize]);
+            agenda.extend_from_slice(body);
+            let place = heads.iter().position(|&head| head == node).expect("a supporter's head");
+            let op = graph.head_ops[graph.heads.range(rule as usize).start + place];
+            if op != NO_OP {
+                let is_ready = body.iter().all(|&node| supporters[node as usize] == NO_RULE);
+                plan.push(RelaxedStep {
+                    op,
+                    fact: FactId::from_raw(node),
+                    level: costs[node as usize],
+                    is_ready,
+                });
+                if !counted.put(op.index()) {
+                    total = total.saturating_add(graph.op_costs[op.index()]);
+                }
+            }
+        }
+        total
+    }
+}
+
+impl Evaluator for Explorer<'_> {
+    fn estimate(&mut self, state: &State, work: &mut Work) -> Estimate {
+        let is_solvable = match self.measure {
+            Measure::Max => self.explore::<false>(state, work),
+            Measure::Add | Measure::Ff => self.explore::<true>(state, work),
+        };
+        if !is_solvable {
+            return Estimate::DeadEnd;
+        }
+        let plan_cost = if self.measure == Measure::Max { 0 } else { self.extract_plan() };
+        *work += 15 * self.plan.len() as Work;
+        let goal_costs = self.graph.goal.iter().map(|&goal| self.costs[goal as usize]);
+        Estimate::Finite(match self.measure {
+            Measure::Max => goal_costs.max().unwrap_or(0),
+            Measure::Add => goal_costs.fold(0, Cost::saturating_add),
+            Measure::Ff => plan_cost,
+        })
+    }
+
+    fn relaxed_plan(&self) -> &[RelaxedStep] {
+        &self.plan
+    }
+}

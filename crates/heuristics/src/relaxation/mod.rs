@@ -1,0 +1,69 @@
+//! The delete relaxation, and h^max, h^add and h^FF on it (Bonet and Geffner 2001; Hoffmann and
+//! Nebel 2001).
+//!
+//! The relaxed task is an AND/OR graph. A *rule* fires when all nodes of its body are reached,
+//! and reaches its heads. The first nodes are the task's facts.
+
+mod build;
+mod explore;
+mod queue;
+
+use shakey_task::{Cost, FactReader, Lists, OpId};
+
+pub use explore::{Explorer, RelaxedStep};
+
+use crate::{Evaluator, Heuristic};
+
+/// A fact or an auxiliary node.
+pub(crate) type Node = u32;
+
+/// The relaxed task for one goal, without whatever that goal cannot need.
+pub struct Relaxation {
+    pub(crate) bodies: Lists<Node>,
+    pub(crate) heads: Lists<Node>,
+    /// The operator behind each item of `heads`; [`NO_OP`] for axioms.
+    pub(crate) head_ops: Vec<OpId>,
+    /// The rules that read each node.
+    pub(crate) readers: Lists<u32>,
+    /// Each rule's cost and body size, as [`explore`] counts them.
+    counters: Vec<u64>,
+    op_costs: Vec<Cost>,
+    pub(crate) goal: Vec<Node>,
+    /// Lists the true facts that matter.
+    pub(crate) facts: FactReader,
+    /// A node that is always reached, and the body of rules that need nothing.
+    pub(crate) truth: Node,
+}
+
+pub(crate) const NO_OP: OpId = OpId::from_raw_unchecked(u32::MAX);
+
+/// Which estimate to take from a [`Relaxation`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Measure {
+    /// The cost of the dearest chain of operators. Admissible with real costs.
+    Max,
+    /// The sum over goals and preconditions, as if they were independent.
+    Add,
+    /// The cost of a relaxed plan.
+    Ff,
+}
+
+/// A [`Relaxation`] as a heuristic.
+pub struct Relaxed<'a>(pub &'a Relaxation, pub Measure);
+
+impl Heuristic for Relaxed<'_> {
+    fn evaluator(&self) -> Box<dyn Evaluator + '_> {
+        Box::new(Explorer::new(self.0, self.1))
+    }
+}
+
+impl Relaxation {
+    pub(crate) fn node_count(&self) -> usize {
+        self.readers.len()
+    }
+
+    /// The number of edges, which bounds the work of an evaluation.
+    pub fn size(&self) -> usize {
+        self.bodies.items().len() + self.heads.items().len()
+    }
+}

@@ -1,0 +1,43 @@
+//! The open list: lowest key first, and first in, first out among equal keys.
+
+use std::collections::{BTreeMap, VecDeque};
+
+pub(crate) type Key = (u64, u64);
+
+/// Buckets in an ordered map, so that keys may be as large and as sparse as costs are.
+pub(crate) struct Open<T> {
+    buckets: BTreeMap<Key, VecDeque<T>>,
+}
+
+impl<T> Default for Open<T> {
+    fn default() -> Self {
+        Self { buckets: BTreeMap::new() }
+    }
+}
+
+impl<T> Open<T> {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.buckets.is_empty()
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, key: Key, entry: T) {
+        self.buckets.entry(key).or_default().push_back(entry);
+    }
+
+    #[inline]
+    pub(crate) fn first(&mut self) -> Option<(Key, &mut T)> {
+        let bucket = self.buckets.first_entry()?;
+        Some((*bucket.key(), bucket.into_mut().front_mut()?))
+    }
+
+    #[inline]
+    pub(crate) fn pop(&mut self) -> Option<(Key, T)> {
+        let mut bucket = self.buckets.first_entry()?;
+        let (key, entry) = (*bucket.key(), bucket.get_mut().pop_front()?);
+        if bucket.get().is_empty() {
+            bucket.remove();
+        }
+        Some((key, entry))
+    }
+}
