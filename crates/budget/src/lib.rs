@@ -84,6 +84,7 @@ struct Shared {
     resident: AtomicUsize,
     peak: AtomicUsize,
     totals: [AtomicU64; 3],
+    lower_bound: AtomicU64,
 }
 
 /// Worker threads, counted and started only when first needed.
@@ -137,6 +138,7 @@ impl Budget {
                 resident: AtomicUsize::new(0),
                 peak: AtomicUsize::new(0),
                 totals: Default::default(),
+                lower_bound: AtomicU64::new(0),
             }),
         }
     }
@@ -220,6 +222,16 @@ impl Budget {
             evaluated: evaluated + self.counts.evaluated,
             generated: generated + self.counts.generated,
         }
+    }
+
+    /// Records that no plan costs less than `cost`, so that a stopped search can say so.
+    pub fn prove(&self, cost: u64) {
+        self.shared.lower_bound.fetch_max(cost, Relaxed);
+    }
+
+    /// The highest cost passed to [`Self::prove`] under these limits.
+    pub fn lower_bound(&self) -> u64 {
+        self.shared.lower_bound.load(Relaxed)
     }
 
     /// The work counted so far.
