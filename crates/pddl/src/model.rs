@@ -206,6 +206,13 @@ pub struct Step {
 }
 
 impl Tuples {
+    /// Appends a tuple of `arity` objects.
+    #[inline]
+    pub fn push(&mut self, objects: &[ObjectId], span: Span) {
+        self.objects.extend_from_slice(objects);
+        self.spans.push(span);
+    }
+
     /// The tuples, in the order written.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[ObjectId]> {
         (0..self.spans.len()).map(|row| &self.objects[row * self.arity..][..self.arity])

@@ -1,0 +1,88 @@
+//! The effects of actions.
+
+use super::misplaced::{ASSIGNERS, Place};
+use super::*;
+
+impl Checker<'_> {
+    /// The effects in `node`, with conjunctions flattened.
+    pub(super) fn effects(&mut self, node: Node) -> Vec<Effect> {
+        let mut effects = Vec::new();
+        self.collect_effects(node, &mut effects);
+        effects
+    }
+
+    fn collect_effects(&mut self, node: Node, effects: &mut Vec<Effect>) {
+        match node.rule() {
+            Rule::all_effects | Rule::empty => {
+                node.children().for_each(|child| self.collect_effects(child, effects));
+            }
+            _ => effects.extend(self.effect(node)),
+        }
+    }
+
+    fn effect(&mut self, node: Node) -> Option<Effect> {
+        match node.rule() {
+            // `(increase total-cost 1)` has the shape of an atom.
+            Rule::atom
+                if ASSIGNERS.contains(&node.head().text())
+                    && node
+                        .children()
+                        .nth(1)
+                        .is_some_and(|target| self.is_bare_function(target)) =>
+            {
+                self.assignment(node.reparse(Rule::assignment).root().head())
+            }
+            Rule::atom | Rule::compound => self.basic_atom(node, Place::Effect).map(Effect::Add),
+            Rule::deletion => self.negated_atom(node, Place::Effect).map(Effect::Delete),
+            Rule::assignment => self.assignment(node),
+            Rule::conditional => {
+                let [condition, effect] = self.operands(node, "(when (CONDITION) (EFFECT))")?;
+                Some(Effect::When(self.condition(condition), self.effects(effect)))
+            }
+            Rule::universal_effect => {
+                let (variables, effects) = self.quantified(node, Self::effects)?;
+                Some(Effect::Forall(variables, effects))
+            }
+            _ => {
+                self.not_a_formula(node, "an effect in parentheses");
+                None
+            }
+        }
+    }
+
+    /// The atom under a `not` that makes it false.
+    pub(super) fn negated_atom(&mut self, node: Node, place: Place) -> Option<Atom> {
+        let [operand] = self.operands(node, "(not (ATOM))")?;
+        match operand.rule() {
+            Rule::atom | Rule::compound => return self.basic_atom(operand, place),
+            Rule::stray => self.not_a_formula(operand, "an atom in parentheses"),
+            _ => {
+                let error = unexpected(operand.written(), operand.span(), "an atom");
+                self.report.add(error.help("here `not` makes one atom false: give each its own"));
+            }
+        }
+        None
+    }
+
+    /// An atom that may be made true or false, which a derived one may not.
+    pub(super) fn basic_atom(&mut self, node: Node, place: Place) -> Option<Atom> {
+        let atom = self.atom(node, place)?;
+        if self.model.predicates[atom.predicate].stratum.is_none() {
+            return Some(atom);
+        }
+        if !self.report.is_full() {
+            let (code, what) = match place {
+                Place::Init => ("derived-in-init", "listed in `:init`"),
+                _ => ("derived-in-effect", "changed by an effect"),
+            };
+            let message = format!("{} is a derived predicate, so it cannot be {what}", node.head());
+            let mut error = Diagnostic::error(code, message).label(atom.span, "");
+            let rule = self.model.rules.iter().find(|rule| rule.head == atom.predicate);
+            error
+                .labels
+                .extend(rule.map(|rule| (rule.span, "this rule decides when it holds".into())));
+            self.report.add(error);
+        }
+        None
+    }
+}

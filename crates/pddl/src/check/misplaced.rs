@@ -1,0 +1,161 @@
+//! Says why something is not a formula: unsupported, out of place, misspelt or undeclared.
+
+use super::*;
+use crate::report::Feature;
+
+/// Where a formula stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Condition,
+    Effect,
+    Init,
+}
+
+/// The operators that change a function.
+pub const ASSIGNERS: [&str; 5] = ["increase", "decrease", "assign", "scale-up", "scale-down"];
+
+const CONNECTIVES: [&str; 8] =
+    ["and", "or", "not", "imply", "forall", "exists", "when", "increase"];
+
+/// The unsupported feature that a list led by `head` belongs to.
+fn feature(head: &str, place: Place) -> Option<Feature> {
+    Some(match (head, place) {
+        ("oneof", Place::Effect) => Feature::Nondeterminism,
+        ("probabilistic", Place::Effect | Place::Init) => Feature::Probabilities,
+        ("oneof" | "or" | "unknown", Place::Init) => Feature::Sensing,
+        ("preference", Place::Condition) => Feature::Preferences,
+        (
+            "always" | "sometime" | "within" | "at-most-once" | "sometime-after"
+            | "sometime-before" | "always-within" | "hold-during" | "hold-after",
+            Place::Condition,
+        ) => Feature::Constraints,
+        _ => return None,
+    })
+}
+
+/// What to write for a connective that has no meaning at `place`.
+fn advice(head: &str, place: Place) -> Option<&'static str> {
+    Some(match (head, place) {
+        ("when" | "if" | "implies", Place::Condition) => "write `(imply CONDITION CONSEQUENCE)`",
+        ("imply" | "if" | "implies", Place::Effect) => "write `(when CONDITION EFFECT)`",
+        ("or", Place::Effect) => "an effect is definite: write one action for each choice",
+        ("exists", Place::Effect) => "make the variable a parameter, or use `forall` with `when`",
+        ("oneof" | "probabilistic", Place::Condition) => "alternatives are written `(or ...)`",
+        (_, Place::Condition) if ASSIGNERS.contains(&head) => "move it to the `:effect`",
+        (_, Place::Init) if ASSIGNERS.contains(&head) => "write `(= (FUNCTION ...) NUMBER)`",
+        (_, Place::Init) if CONNECTIVES.contains(&head) => "list each true fact by itself",
+        _ => return None,
+    })
+}
+
+impl Place {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Condition => "a condition",
+            Self::Effect => "an effect",
+            Self::Init => "the initial state",
+        }
+    }
+}
+
+impl Checker<'_> {
+    /// Reports an `atom` or a `compound` whose head is no predicate.
+    #[cold]
+    pub(super) fn not_a_predicate(&mut self, node: Node, place: Place) {
+        let head = node.head();
+        let name = head.text();
+        let holds_lists = node.children().any(|child| child.text().starts_with('('));
+        if let Some(feature) = feature(name, place).filter(|_| holds_lists) {
+            return self.report.unsupported(feature, head.span());
+        }
+        if self.is_timed(node, place) {
+            return;
+        }
+        if let Some(help) = advice(name, place).filter(|_| holds_lists || name == "or") {
+            let message = format!("{head} cannot be used in {}", place.name());
+            let error = Diagnostic::error("misplaced-connective", message);
+            return self.report.add(error.label(head.span(), "").help(help));
+        }
+        if self.report.is_new("predicate", name) {
+            let error = self.undeclared_predicate(head, holds_lists);
+            self.report.add(error);
+        }
+    }
+
+    pub(super) fn undeclared_predicate(&self, head: Node, holds_lists: bool) -> Diagnostic {
+        let name = head.text();
+        if let Some(meant) = did_you_mean(name, CONNECTIVES).filter(|_| holds_lists) {
+            let error =
+                Diagnostic::error("unknown-connective", format!("unknown connective {head}"));
+            return error.label(head.span(), "").suggest(Some(meant));
+        }
+        let error =
+            Diagnostic::error("undeclared-predicate", format!("undeclared predicate {head}"))
+                .label(head.span(), "");
+        let names = self.model.predicates.iter().map(|predicate| &*predicate.name);
+        if let Some(&function) = self.function_ids.get(name) {
+            error
+                .label(self.model.functions[function].span, "it is declared as a function")
+                .help(format!("a function gets its value in `:init`, by `(= ({name} ...) NUMBER)`"))
+        } else if name == costs::TOTAL_COST {
+            error.help("write `(increase (total-cost) 1)`, and `(= (total-cost) 0)` in `:init`")
+        } else if let Some(meant) = did_you_mean(name, names) {
+            let span = self.model.predicates[self.predicate_ids[meant]].span;
+            error.label(span, "a similar name is declared here").suggest(Some(meant))
+        } else if self.type_ids.contains_key(name) {
+            error.help(format!("{head} is a type: write `- {name}` where a name is declared"))
+        } else if self.object(name).is_some() {
+            error.help(format!("{head} is an object; the predicate comes first in an atom"))
+        } else {
+            error.help("declare it in the domain's `(:predicates ...)`")
+        }
+    }
+
+    /// Reports `(at 10 (...))`, `(at start (...))` and `(over all (...))`, and says if it did.
+    pub(super) fn is_timed(&mut self, node: Node, place: Place) -> bool {
+        if node.rule() != Rule::compound {
+            return false;
+        }
+        let words: Vec<_> = node.children().take(4).map(Node::text).collect();
+        match words[..] {
+            [_, _, formula] if !formula.starts_with('(') => return false,
+            ["at", time, _] if place == Place::Init && Number::parse(time).is_some() => {
+                self.report.unsupported(Feature::TimedLiterals, node.span());
+            }
+            [first @ "at", second @ ("start" | "end"), _] | [first @ "over", second @ "all", _] => {
+                let message =
+                    format!("`{first} {second}` can be used only in a `:durative-action`");
+                let error = Diagnostic::error("misplaced-connective", message);
+                self.report.add(error.label(node.span(), "").help("keep only the formula inside"));
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// Reports a `stray` where a list was `expected`.
+    #[cold]
+    pub(super) fn not_a_formula(&mut self, node: Node, expected: &str) {
+        if self.report.is_full() {
+            return;
+        }
+        let mut error = unexpected(node.written(), node.span(), expected);
+        let (text, head) = (node.text(), node.keyword().0);
+        let is_doubled = syntax::tokens(text, 0).nth(1).is_some_and(|second| second.is("("));
+        let help = if is_doubled {
+            Some("remove the outer parentheses, or start the list with `and`".into())
+        } else if text.starts_with('(') && head.starts_with('?') {
+            Some("the predicate or operator comes first: `(on ?x ?y)`, `(= ?x ?y)`".into())
+        } else if text.starts_with('(') && matches!(head, "=" | "<" | ">" | "<=" | ">=") {
+            Some("a comparison is a condition, and cannot be made true".into())
+        } else if matches!(text, "true" | "false") {
+            Some("true is written `(and)`, and false `(or)`".into())
+        } else if text.starts_with(char::is_alphabetic) {
+            Some(format!("the name goes inside the parentheses: `({text} ...)`"))
+        } else {
+            None
+        };
+        error.help = error.help.or(help);
+        self.reject(node, error);
+    }
+}

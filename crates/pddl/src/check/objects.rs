@@ -1,0 +1,118 @@
+//! `:constants` and `:objects`.
+
+use hashbrown::hash_table::Entry;
+
+use super::types::{OBJECT, Sort};
+use super::*;
+
+/// The names since the last `- type`.
+#[derive(Default)]
+struct Pending {
+    /// Those that were declared before, and where they stand now.
+    repeats: Vec<(ObjectId, Span)>,
+    last: Option<ObjectId>,
+    /// The end of the previous `- type`.
+    typed_at: Option<usize>,
+}
+
+impl Checker<'_> {
+    pub(super) fn objects(&mut self, definition: &Definition, kind: Kind) -> Result<(), Stop> {
+        let count: usize = definition.sections(kind).map(|section| section.items).sum();
+        // Growing a huge table would take too long between two looks at the budget.
+        let count = count.min(MAX_OBJECTS);
+        self.budget.reserve(count * size_of::<u64>())?;
+        self.object_ids.reserve(count, |&id| hash(&*self.model.objects[id].name));
+        for section in definition.sections(kind) {
+            let mut pending = Pending::default();
+            self.each_item(Rule::names, section.windows(), |this, item| match item.rule() {
+                Rule::name => this.declare_object(item, &mut pending),
+                Rule::of_type => this.type_objects(item, &mut pending),
+                _ => this.not_an_object(item),
+            })?;
+            self.assign_sort(OBJECT.raw() as Sort, &mut pending);
+        }
+        Ok(())
+    }
+
+    /// The object called `name`.
+    #[inline]
+    pub(super) fn object(&self, name: &str) -> Option<ObjectId> {
+        self.object_ids.find(hash(name), |&id| &*self.model.objects[id].name == name).copied()
+    }
+
+    fn declare_object(&mut self, node: Node, pending: &mut Pending) {
+        let (name, span) = (node.text(), node.span());
+        if let Some(last) = pending.last.map(|last| &self.model.objects[last])
+            && let Some(stem) = last.name.strip_suffix('-')
+            && self.type_ids.contains_key(name)
+        {
+            let message = format!("the dash is part of the name {}", Quoted(&last.name));
+            let error = Diagnostic::error("missing-space", message).label(last.span, "");
+            self.report.add(error.help(format!("write `{stem} - {name}`")));
+        }
+        let objects = &mut self.model.objects;
+        if objects.len() == MAX_OBJECTS {
+            return self.report.limit(span, format!("there are more than {MAX_OBJECTS} objects"));
+        }
+        let is_it = |&id: &ObjectId| &*objects[id].name == name;
+        match self.object_ids.entry(hash(name), is_it, |&id| hash(&*objects[id].name)) {
+            Entry::Occupied(known) => pending.repeats.push((*known.get(), span)),
+            Entry::Vacant(slot) => {
+                pending.last =
+                    Some(*slot.insert(objects.push(Object { name: name.into(), span })).get());
+            }
+        }
+    }
+
+    fn type_objects(&mut self, of_type: Node, pending: &mut Pending) {
+        let span = of_type.span();
+        // Generators write a line with a bare `- type` when they have no object of that type.
+        let is_bare = pending.last.is_none() && pending.repeats.is_empty();
+        let since = pending.typed_at.replace(span.end as usize).filter(|_| is_bare);
+        let text = &self.sources[span.file].text;
+        if since.is_some_and(|end| !text[end..span.start as usize].contains(['\n', '\r'])) {
+            let finding = types::nothing_to_type(of_type);
+            self.report.add(Diagnostic { severity: Severity::Warning, ..finding });
+        }
+        let types = self.resolve_types(of_type);
+        let sort = self.sorts.of(&types).unwrap_or_else(|| {
+            self.report.limit(span, format!("there are more than {MAX_TYPES} types"));
+            0
+        });
+        self.assign_sort(sort, pending);
+    }
+
+    fn assign_sort(&mut self, sort: Sort, pending: &mut Pending) {
+        pending.last = None;
+        self.sorts.of_object.resize(self.model.objects.len(), sort);
+        for (id, span) in pending.repeats.drain(..) {
+            let (first, object) = (self.sorts.of_object[id], &self.model.objects[id]);
+            let twice = || duplicate("duplicate-object", "object", &object.name, span, object.span);
+            if self.sorts.is_within(sort, first) {
+                self.sorts.of_object[id] = sort;
+            } else if !self.sorts.is_within(first, sort) {
+                self.report
+                    .add(twice().help("its types differ: give each object a name of its own"));
+                continue;
+            }
+            // Repeating a constant is a habit; repeating an object may be a slip for another name.
+            if id.index() >= self.constants && self.report.takes_warnings() {
+                let finding = twice().help("both mean the same object");
+                self.report.add(Diagnostic { severity: Severity::Warning, ..finding });
+            }
+        }
+    }
+
+    fn not_an_object(&mut self, node: Node) {
+        if node.keyword().0 == ":private" {
+            return self.report.unsupported(report::Feature::Agents, node.span());
+        }
+        let mut error = unexpected(node.written(), node.span(), "the name of an object");
+        if node.rule() == Rule::variable {
+            error = error.help("only variables start with `?`");
+        } else if error.help.is_none() {
+            error = error.help("list objects without parentheses: `a b - type c - other-type`");
+        }
+        self.reject(node, error);
+    }
+}
