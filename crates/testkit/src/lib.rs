@@ -1,0 +1,35 @@
+//! Random small tasks, and a slow, obvious interpreter to compare fast code with.
+//!
+//! ```
+//! use shakey_testkit::{Features, Interpreter, random_task};
+//!
+//! for seed in 0..10 {
+//!     let task = random_task(seed, Features::random(seed));
+//!     let space = Interpreter::new(&task.model).explore();
+//!     assert_eq!(space.optimal_cost().is_some(), space.shortest_length().is_some(), "{task}");
+//! }
+//! ```
+
+mod interpreter;
+mod random;
+mod space;
+
+pub use interpreter::{GroundAtom, Interpreter, State};
+pub use random::{Features, RandomTask, random_task};
+pub use space::{StateSpace, Transition};
+
+use shakey_budget::Budget;
+use shakey_pddl::{Model, Source, Sources};
+
+/// The model of a task that is known to be well formed.
+///
+/// # Panics
+/// With the diagnostics, if it is not.
+pub fn model(domain: &str, problem: &str) -> Model {
+    let mut sources = Sources::new();
+    let mut add = |name: &str, text: &str| sources.push(Source::new(name, text));
+    let files = (add("domain.pddl", domain), add("problem.pddl", problem));
+    let loaded = shakey_pddl::load(&sources, files.0, Some(files.1), &mut Budget::default())
+        .expect("the budget has no limits");
+    loaded.model.unwrap_or_else(|| panic!("{domain}\n{problem}\n{:#?}", loaded.diagnostics))
+}
