@@ -6,7 +6,9 @@
 
 use rustc_hash::FxHashMap;
 use shakey_budget::{Budget, Stop};
-use shakey_pddl::{ActionId, Diagnostic, FileId, Model, ObjectId, Severity, Span, Step, Variable};
+use shakey_pddl::{
+    ActionId, Diagnostic, FileId, Model, ObjectId, Span, Step, Variable, did_you_mean,
+};
 
 use crate::query::fits;
 use crate::spelling::{Item, Scanner};
@@ -100,7 +102,7 @@ impl Section {
         let span = names.span(text);
         if stamp.is_some() && stamp < self.stamp && self.plan.warnings.len() < MAX_REPORTS {
             let message = "the steps are taken in the order of the file, not of their numbers";
-            let warning = Diagnostic::new(Severity::Warning, "plan-order", message);
+            let warning = Diagnostic::warning("plan-order", message);
             self.plan.warnings.push(warning.label(span, "numbered lower than the step before"));
         }
         self.stamp = stamp;
@@ -123,7 +125,8 @@ impl Section {
 
     fn error(&mut self, span: Span, reason: &str) {
         if self.plan.errors.len() < MAX_REPORTS {
-            let error = error("plan-syntax", "cannot read this line as a step of a plan".into());
+            let error =
+                Diagnostic::error("plan-syntax", "cannot read this line as a step of a plan");
             self.plan.errors.push(error.label(span, reason));
         }
     }
@@ -131,7 +134,7 @@ impl Section {
     fn skip(&mut self, noise: Span, side: &str) {
         if !self.announced {
             let message = format!("the text {side} the steps is not read as part of the plan");
-            let warning = Diagnostic::new(Severity::Warning, "plan-noise", message);
+            let warning = Diagnostic::warning("plan-noise", message);
             self.plan.warnings.push(warning.label(noise, "skipped from here"));
         }
     }
@@ -140,7 +143,7 @@ impl Section {
         match self.noise {
             Some(noise) if self.count > 0 => self.skip(noise, "after"),
             Some(noise) if !self.announced && self.plan.errors.is_empty() => {
-                let error = error("no-plan", "this file holds no plan".into());
+                let error = Diagnostic::error("no-plan", "this file holds no plan");
                 let error = error.help("write one step on each line, as `(action object ...)`");
                 self.plan.errors.push(error.label(noise, "not a step"));
             }
@@ -176,7 +179,7 @@ impl<'a> Names<'a> {
     /// The place of `part`, which is a slice of the file's text.
     fn span(&self, part: &str) -> Span {
         let start = part.as_ptr().addr() - self.text.as_ptr().addr();
-        Span { file: self.file, start: start as u32, end: (start + part.len()) as u32 }
+        Span::new(self.file, start..start + part.len())
     }
 
     /// Whether a line is a step, perhaps with a mistake in it, rather than a sentence.
@@ -203,7 +206,8 @@ impl<'a> Names<'a> {
             let plural = if action.arity == 1 { "" } else { "s" };
             let (name, arity, given) = (&action.name, action.arity, words.len());
             let message = format!("`{name}` takes {arity} argument{plural}, not {given}");
-            let error = error("wrong-arity", message).label(span, format!("{given} given"));
+            let error =
+                Diagnostic::error("wrong-arity", message).label(span, format!("{given} given"));
             return Err(error.label(action.span, "declared here"));
         };
         let arguments = words.iter().zip(&model.actions[id].variables);
@@ -223,7 +227,7 @@ impl<'a> Names<'a> {
         }
         let ty = type_text(model, parameter);
         let message = format!("`{word}` is not of type `{ty}`, which `{}` needs", parameter.name);
-        Err(error("wrong-type", message)
+        Err(Diagnostic::error("wrong-type", message)
             .label(self.span(word), "wrong type")
             .label(parameter.span, "the parameter")
             .label(model.objects[object].span, "the object"))
@@ -236,21 +240,14 @@ impl<'a> Names<'a> {
         word: &str,
         known: impl Iterator<Item = &'a str>,
     ) -> Diagnostic {
-        let error = error(code, format!("unknown {kind} `{word}`"));
-        let error = error.label(self.span(word), "not declared");
-        match { known }.find(|name| name.starts_with(word)) {
-            Some(name) => error.help(format!("did you mean `{name}`?")),
-            None => error,
-        }
+        Diagnostic::error(code, format!("unknown {kind} `{word}`"))
+            .label(self.span(word), "not declared")
+            .suggest(did_you_mean(&word.to_lowercase(), known))
     }
 }
 
 fn look_up<'t, T>(table: &'t FxHashMap<&str, T>, word: &str) -> Option<&'t T> {
     table.get(word).or_else(|| table.get(&*word.to_lowercase()))
-}
-
-fn error(code: &'static str, message: String) -> Diagnostic {
-    Diagnostic::new(Severity::Error, code, message)
 }
 
 /// The type of `variable`, as PDDL.

@@ -1,0 +1,37 @@
+//! A PDDL planner.
+//!
+//! Load a [`Problem`], then solve it, validate a plan for it, or ask why it has none. Every call
+//! takes a [`Budget`], which holds the limits on time, memory and threads. Nothing here prints,
+//! exits or installs a signal handler.
+//!
+//! ```
+//! use shakey::{Budget, Number, Problem, Source, Verdict};
+//!
+//! let domain = "(define (domain lamp) (:predicates (lit)) (:action switch :effect (lit)))";
+//! let problem = "(define (problem dusk) (:domain lamp) (:init) (:goal (lit)))";
+//! let budget = &mut Budget::new(shakey::default_limits());
+//! let problem = Problem::parse(domain, problem, budget)?;
+//!
+//! let plan = Source::new("plan", "(switch)");
+//! assert_eq!(problem.validate(plan, None, budget)?.verdict, Verdict::Valid { cost: Number::ONE });
+//! # Ok::<(), shakey::Error>(())
+//! ```
+
+#![warn(missing_docs)]
+
+mod check;
+mod error;
+mod limits;
+mod problem;
+mod validate;
+
+pub use check::check;
+pub use error::{Error, Report};
+pub use limits::default_limits;
+pub use problem::{Problem, read};
+pub use shakey_budget::{Budget, Counts, Limits, Stop};
+pub use shakey_pddl::{
+    Diagnostic, Model, Number, Position, Severity, Source, Sources, Span, printable,
+};
+pub use shakey_validate::{History, Transition, Unmet};
+pub use validate::{Validation, Verdict};
