@@ -32,20 +32,20 @@ impl Interpreter<'_> {
         self.explore_up_to(usize::MAX).expect("there is no limit")
     }
 
-    /// Enumerates the reachable states, unless there are more than `limit`.
-    pub fn explore_up_to(&self, limit: usize) -> Option<StateSpace> {
+    /// Enumerates the reachable states, unless there are more than `limit` transitions.
+    pub(crate) fn explore_up_to(&self, limit: usize) -> Option<StateSpace> {
         let mut states = IndexSet::from([self.initial()]);
         let mut transitions = Vec::new();
         let mut source = 0;
         while source < states.len() {
-            if states.len() > limit {
-                return None;
-            }
             for (index, step) in self.steps.iter().enumerate() {
                 if let Some((next, cost)) = self.successor(&states[source], step) {
                     let (target, _) = states.insert_full(next);
                     transitions.push(Transition { source, step: index, target, cost });
                 }
+            }
+            if transitions.len() > limit {
+                return None;
             }
             source += 1;
         }

@@ -20,7 +20,7 @@ use crate::{Interpreter, model};
 use vocabulary::Vocabulary;
 use writer::Writer;
 
-const MAX_STATES: usize = 2000;
+const MAX_TRANSITIONS: usize = 6000;
 
 /// A task as text and as a model. It displays as both files, for use in assertion messages.
 pub struct RandomTask {
@@ -29,7 +29,7 @@ pub struct RandomTask {
     pub model: Model,
 }
 
-/// A task of at most 2,000 reachable states that uses no more than `features`.
+/// A task of at most 6,000 reachable transitions that uses no more than `features`.
 ///
 /// About three in four are solvable. Most others have a goal whose literals are each reachable.
 pub fn random_task(seed: u64, features: Features) -> RandomTask {
@@ -41,7 +41,9 @@ pub fn random_task(seed: u64, features: Features) -> RandomTask {
         let mut writer = Writer::new(&mut rng, &vocabulary, features);
         let (domain, init) = (writer.domain(), writer.init());
         let goalless = model(&domain, &writer.problem(&init, "(and)"));
-        let Some(space) = Interpreter::new(&goalless).explore_up_to(MAX_STATES) else { continue };
+        let Some(space) = Interpreter::new(&goalless).explore_up_to(MAX_TRANSITIONS) else {
+            continue;
+        };
         if space.states.len() >= min_states {
             let literals = goal::literals(writer.rng, &goalless, &space, features);
             let goal = writer.goal(literals);
