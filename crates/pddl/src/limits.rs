@@ -15,6 +15,9 @@ pub const MAX_OBJECTS: usize = 10_000_000;
 /// Types, counting each `either` that objects are declared with.
 pub const MAX_TYPES: usize = 10_000;
 
+/// The types in one `either`.
+pub const MAX_ALTERNATIVES: usize = 256;
+
 /// The parameters and quantified variables in scope at one place.
 pub const MAX_VARIABLES: usize = 1_000;
 

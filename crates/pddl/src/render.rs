@@ -1,13 +1,13 @@
 //! Draws a [`Diagnostic`] with its source lines.
 
-use std::ops::Range;
-
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use crate::{Diagnostic, Severity, Sources, Span};
 
-/// The most bytes shown on either side of the start of a label.
-const CONTEXT: usize = 120;
+/// The most bytes taken from either side of the start of a label; the library trims them further.
+const CONTEXT: usize = 500;
+/// Labels this many bytes apart still share an excerpt.
+const NEAR: u32 = 4000;
 /// The most characters shown of a message, which may hold names of any length.
 const LONGEST_MESSAGE: usize = 600;
 
@@ -20,28 +20,21 @@ impl Diagnostic {
             Severity::Error => Level::ERROR,
         };
         let mut group = Group::with_title(level.primary_title(brief(&self.message)).id(self.code));
-        let mut file = None;
         for (excerpt, labels) in self.excerpts(sources) {
-            let source = &sources[excerpt.file];
-            let width = |end: u32| {
-                let end = end.clamp(excerpt.start, excerpt.end);
-                printable(Span { end, ..excerpt }.text(sources)).len()
+            let path = printable(&sources[excerpt.file].name);
+            let start = excerpt.position(sources);
+            let snippet = Snippet::source(printable_lines(excerpt.text(sources)))
+                .line_start(start.line)
+                .annotations(labels.iter().map(|&index| self.annotation(index, excerpt, sources)));
+            group = if start.column == 1 {
+                group.element(snippet.path(path))
+            } else {
+                // The library would count columns from the start of the excerpt.
+                let at = self.labels[labels[0]].0.position(sources);
+                group
+                    .element(Origin::path(path).line(at.line).char_column(at.column))
+                    .element(snippet)
             };
-            let annotations = labels.iter().map(|&index| {
-                let (span, text) = &self.labels[index];
-                let kind =
-                    if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
-                let text = Some(brief(text)).filter(|text| !text.is_empty());
-                kind.span(width(span.start)..width(span.end)).label(text)
-            });
-            let at = self.labels[labels[0]].0.position(sources);
-            // An excerpt may start in mid-line, so the column cannot be left to the library.
-            if file.replace(excerpt.file) != Some(excerpt.file) {
-                let origin = Origin::path(printable(&source.name));
-                group = group.element(origin.line(at.line).char_column(at.column));
-            }
-            let snippet = Snippet::source(printable(excerpt.text(sources))).line_start(at.line);
-            group = group.element(snippet.annotations(annotations));
         }
         if let Some(help) = &self.help {
             group = group.element(Level::HELP.message(brief(help)));
@@ -50,32 +43,52 @@ impl Diagnostic {
         renderer.render(&[group])
     }
 
-    /// The pieces of text to show, each with the labels that start in it.
+    /// The pieces of text to show, each with the labels in it.
     fn excerpts(&self, sources: &Sources) -> Vec<(Span, Vec<usize>)> {
         let mut excerpts: Vec<(Span, Vec<usize>)> = Vec::new();
-        for (index, (span, _)) in self.labels.iter().enumerate() {
-            let shows = |excerpt: &Span| {
-                excerpt.file == span.file && (excerpt.start..=excerpt.end).contains(&span.start)
+        for (index, &(span, _)) in self.labels.iter().enumerate() {
+            let line = line_around(span, sources);
+            let is_near = |excerpt: &Span| {
+                let is_on_whole_lines =
+                    [line, *excerpt].map(|s| s.position(sources).column) == [1, 1];
+                let reach = if is_on_whole_lines { NEAR } else { CONTEXT as u32 };
+                excerpt.file == span.file && excerpt.start.abs_diff(line.start) <= reach
             };
-            match excerpts.iter_mut().find(|(excerpt, _)| shows(excerpt)) {
-                Some((_, labels)) => labels.push(index),
-                None => {
-                    let line = line_around(&sources[span.file].text, span.start as usize);
-                    excerpts.push((Span::new(span.file, line), vec![index]));
+            match excerpts.iter_mut().find(|(excerpt, _)| is_near(excerpt)) {
+                Some((excerpt, labels)) => {
+                    excerpt.start = excerpt.start.min(line.start);
+                    excerpt.end = excerpt.end.max(line.end);
+                    labels.push(index);
                 }
+                None => excerpts.push((line, vec![index])),
             }
         }
         excerpts
     }
+
+    /// Underlines the first line of a label.
+    fn annotation(&self, index: usize, excerpt: Span, sources: &Sources) -> Annotation<'_> {
+        let (span, text) = &self.labels[index];
+        let offset = |end| printable_lines(Span { end, ..excerpt }.text(sources)).len();
+        let end = span.end.min(line_around(*span, sources).end);
+        let kind = if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
+        kind.span(offset(span.start)..offset(end))
+            .label(Some(brief(text)).filter(|text| !text.is_empty()))
+    }
 }
 
-/// The part of its line that lies near `offset`.
-fn line_around(text: &str, offset: usize) -> Range<usize> {
-    let offset = text.floor_char_boundary(offset);
+/// The part of its line that lies near the start of `span`.
+fn line_around(span: Span, sources: &Sources) -> Span {
+    let (text, offset) = (&sources[span.file].text, span.start as usize);
     let start = text.floor_char_boundary(offset.saturating_sub(CONTEXT));
     let end = text.ceil_char_boundary(offset + CONTEXT);
     let start = text[start..offset].rfind(['\n', '\r']).map_or(start, |at| start + at + 1);
-    start..text[offset..end].find(['\n', '\r']).map_or(end, |at| offset + at)
+    let end = text[offset..end].find(['\n', '\r']).map_or(end, |at| offset + at);
+    Span::new(span.file, start..end)
+}
+
+fn printable_lines(text: &str) -> String {
+    text.replace("\r\n", "\n").split(['\n', '\r']).map(printable).collect::<Vec<_>>().join("\n")
 }
 
 /// `text` with U+FFFD for each character that could steer a terminal or reorder a line.

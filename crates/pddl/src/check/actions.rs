@@ -8,7 +8,7 @@ impl Checker<'_> {
     pub(super) fn actions(&mut self, domain: &Definition) -> Result<(), Stop> {
         let mut declared = FxHashMap::default();
         for section in domain.sections(Kind::Action) {
-            let tree = self.parse(Rule::action, section.body)?;
+            let Some(tree) = self.parse(Rule::action, section.body)? else { continue };
             let Some(action) = self.action(tree.root(), section.keyword) else { continue };
             let first = *declared.entry((action.name.clone(), action.arity)).or_insert(action.span);
             if first != action.span {

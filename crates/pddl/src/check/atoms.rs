@@ -27,6 +27,10 @@ impl Checker<'_> {
     /// The arguments in `node`, if they suit `symbol`.
     pub(super) fn arguments(&mut self, node: Node, symbol: Symbol) -> Option<Vec<Term>> {
         let arguments = node.children().skip(1);
+        if let Some(stray) = arguments.clone().find(|argument| argument.rule() == Rule::stray) {
+            self.not_a_term(stray);
+            return None;
+        }
         let count = arguments.clone().count();
         let mut terms = Vec::with_capacity(count);
         terms.extend(arguments.filter_map(|argument| self.term(argument)));
@@ -49,7 +53,10 @@ impl Checker<'_> {
                 .label(node.span(), format!("expected `{}`", self.signature_text(symbol)))
                 .label(span, "declared here")
         } else if let Some(index) = self.misfit(terms, parameters) {
-            if self.report.is_full() {
+            // A name that is declared with the wrong type is wrong wherever it is used.
+            let owner = self.variables.first().map(|first| first.span);
+            let mistake = format!("{:?} {:?} {owner:?}", terms[index], parameters[index].types);
+            if !self.report.is_new("wrong type", &mistake) {
                 return false;
             }
             self.wrong_type(node, symbol, terms, index)
@@ -140,8 +147,7 @@ impl Checker<'_> {
         }
         match node.rule() {
             Rule::variable => self.undeclared_variable(node),
-            Rule::name => self.undeclared_object(node),
-            _ => self.not_a_term(node),
+            _ => self.undeclared_object(node),
         }
         None
     }

@@ -90,7 +90,7 @@ impl Checker<'_> {
         }
         let errors = self.report.errors();
         for side in self.operands::<2>(node, "(= ?x ?y)")? {
-            if side.rule() == Rule::stray || self.report.errors() == errors {
+            if self.report.errors() == errors {
                 self.expression(side);
             }
         }

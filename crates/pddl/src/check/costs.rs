@@ -36,6 +36,10 @@ impl Checker<'_> {
             return None;
         }
         let parts: Vec<_> = node.children().take(4).collect();
+        if let Some(&stray) = parts.iter().find(|part| part.rule() == Rule::stray) {
+            self.unexpected(stray, "a number or a function");
+            return None;
+        }
         let [assigner, target, amount] = parts[..] else {
             let message = format!("{} takes a function and an amount", node.head());
             let error = Diagnostic::error("operand-count", message);

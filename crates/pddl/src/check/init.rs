@@ -143,7 +143,11 @@ impl Checker<'_> {
         if (is_slip || self.report.takes_warnings()) && !self.report.is_old("function", name.text())
         {
             let severity = if is_slip { Severity::Error } else { Severity::Warning };
-            self.report.add(Diagnostic { severity, ..self.undeclared_function(name) });
+            let mut finding = Diagnostic { severity, ..self.undeclared_function(name) };
+            if !is_slip {
+                finding.labels[0].1 = "nothing reads it, so its values are ignored".into();
+            }
+            self.report.add(finding);
         }
         true
     }

@@ -158,20 +158,21 @@ impl<'a> Checker<'a> {
         is_in_order
     }
 
-    /// Parses a window, or an empty one if it is too large or there are enough errors.
-    fn parse(&mut self, rule: Rule, mut window: Span) -> Result<Tree<'a>, Stop> {
-        const WORK_PER_BYTE: Work = 30;
+    /// Parses a window, unless it is too large or there are enough errors.
+    fn parse(&mut self, rule: Rule, window: Span) -> Result<Option<Tree<'a>>, Stop> {
+        const WORK_PER_BYTE: Work = 20;
         const MEMORY_PER_BYTE: usize = 20;
-        if window.range().len() > MAX_FORMULA_BYTES {
+        let size = window.range().len();
+        if size > MAX_FORMULA_BYTES {
             let message = format!("one formula is larger than {} MiB", MAX_FORMULA_BYTES >> 20);
             self.report.limit(window, message);
-            window.end = window.start;
-        } else if self.report.is_full() {
-            window.end = window.start;
         }
-        self.budget.tick(window.range().len() as Work * WORK_PER_BYTE)?;
-        self.budget.reserve(window.range().len() * MEMORY_PER_BYTE)?;
-        Ok(Tree::parse(rule, &self.sources[window.file].text, window))
+        if size > MAX_FORMULA_BYTES || self.report.is_full() {
+            return Ok(None);
+        }
+        self.budget.tick(size as Work * WORK_PER_BYTE)?;
+        self.budget.reserve(size * MEMORY_PER_BYTE)?;
+        Ok(Some(Tree::parse(rule, &self.sources[window.file].text, window)))
     }
 
     /// Hands each item of `windows` to `visit`.
@@ -182,7 +183,7 @@ impl<'a> Checker<'a> {
         mut visit: impl FnMut(&mut Self, Node),
     ) -> Result<(), Stop> {
         for window in windows {
-            let tree = self.parse(rule, window)?;
+            let Some(tree) = self.parse(rule, window)? else { continue };
             tree.root().children().for_each(|item| visit(self, item));
         }
         Ok(())

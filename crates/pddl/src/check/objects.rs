@@ -11,6 +11,8 @@ struct Pending {
     /// Those that were declared before, and where they stand now.
     repeats: Vec<(ObjectId, Span)>,
     last: Option<ObjectId>,
+    /// Those that follow another and are also the name of a type.
+    namesakes: Vec<(ObjectId, TypeId)>,
     /// The end of the previous `- type`.
     typed_at: Option<usize>,
 }
@@ -42,14 +44,7 @@ impl Checker<'_> {
 
     fn declare_object(&mut self, node: Node, pending: &mut Pending) {
         let (name, span) = (node.text(), node.span());
-        if let Some(last) = pending.last.map(|last| &self.model.objects[last])
-            && let Some(stem) = last.name.strip_suffix('-')
-            && self.type_ids.contains_key(name)
-        {
-            let message = format!("the dash is part of the name {}", Quoted(&last.name));
-            let error = Diagnostic::error("missing-space", message).label(last.span, "");
-            self.report.add(error.help(format!("write `{stem} - {name}`")));
-        }
+        let after = pending.last.zip(self.type_ids.get(name).copied());
         let objects = &mut self.model.objects;
         if objects.len() == MAX_OBJECTS {
             return self.report.limit(span, format!("there are more than {MAX_OBJECTS} objects"));
@@ -58,10 +53,27 @@ impl Checker<'_> {
         match self.object_ids.entry(hash(name), is_it, |&id| hash(&*objects[id].name)) {
             Entry::Occupied(known) => pending.repeats.push((*known.get(), span)),
             Entry::Vacant(slot) => {
-                pending.last =
-                    Some(*slot.insert(objects.push(Object { name: name.into(), span })).get());
+                let id = objects.push(Object { name: name.into(), span });
+                slot.insert(id);
+                pending.last = Some(id);
+                pending.namesakes.extend(after.map(|(_, ty)| (id, ty)));
             }
         }
+    }
+
+    /// Reports `a truck` or `a- truck`, where `a - truck` was probably meant.
+    fn missing_dash(&mut self, namesake: ObjectId) {
+        let (before, ty) = (&self.model.objects[namesake - 1], &self.model.objects[namesake]);
+        let stem = before.name.trim_end_matches('-');
+        let severity = if stem == &*before.name {
+            Severity::Warning
+        } else {
+            self.report.silence("object", stem);
+            Severity::Error
+        };
+        let message = format!("{} is a type, but here it declares an object", Quoted(&ty.name));
+        let finding = Diagnostic::new(severity, "missing-dash", message).label(ty.span, "");
+        self.report.add(finding.help(format!("write `{stem} - {}`, with spaces", ty.name)));
     }
 
     fn type_objects(&mut self, of_type: Node, pending: &mut Pending) {
@@ -85,6 +97,11 @@ impl Checker<'_> {
     fn assign_sort(&mut self, sort: Sort, pending: &mut Pending) {
         pending.last = None;
         self.sorts.of_object.resize(self.model.objects.len(), sort);
+        for (id, ty) in pending.namesakes.drain(..) {
+            if ty == OBJECT || !self.sorts.has(id, &[ty]) {
+                self.missing_dash(id);
+            }
+        }
         for (id, span) in pending.repeats.drain(..) {
             let (first, object) = (self.sorts.of_object[id], &self.model.objects[id]);
             let twice = || duplicate("duplicate-object", "object", &object.name, span, object.span);
@@ -104,6 +121,9 @@ impl Checker<'_> {
     }
 
     fn not_an_object(&mut self, node: Node) {
+        if self.report.is_full() {
+            return;
+        }
         if node.keyword().0 == ":private" {
             return self.report.unsupported(report::Feature::Agents, node.span());
         }
@@ -114,5 +134,8 @@ impl Checker<'_> {
             error = error.help("list objects without parentheses: `a b - type c - other-type`");
         }
         self.reject(node, error);
+        for word in syntax::tokens(node.text(), 0).take(1000) {
+            self.report.silence("object", word.text.trim_start_matches('?'));
+        }
     }
 }

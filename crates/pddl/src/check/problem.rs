@@ -46,7 +46,7 @@ impl Checker<'_> {
     }
 
     fn domain_reference(&mut self, section: &Section) -> Result<(), Stop> {
-        let tree = self.parse(Rule::header, section.body)?;
+        let Some(tree) = self.parse(Rule::header, section.body)? else { return Ok(()) };
         let words: Vec<_> = tree.root().children().take(2).collect();
         let own = Quoted(&self.model.domain_name);
         self.report.add(match words[..] {
@@ -71,7 +71,7 @@ impl Checker<'_> {
             self.each_item(Rule::goal, windows, |this, part| parts.push(this.condition(part)))?;
             condition.formula = Formula::And(parts);
         } else {
-            let tree = self.parse(Rule::goal, section.body)?;
+            let Some(tree) = self.parse(Rule::goal, section.body)? else { return Ok(()) };
             if let Some(formula) = self.only_formula(section.keyword, tree.root().children()) {
                 condition = self.condition(formula);
             }
@@ -82,7 +82,7 @@ impl Checker<'_> {
 
     fn metric(&mut self, section: &Section) -> Result<(), Stop> {
         const DIRECTIONS: [&str; 2] = ["minimize", "maximize"];
-        let tree = self.parse(Rule::metric, section.body)?;
+        let Some(tree) = self.parse(Rule::metric, section.body)? else { return Ok(()) };
         let parts: Vec<_> = tree.root().children().take(3).collect();
         let [direction, quantity] = parts[..] else {
             let message = "`:metric` takes a direction and a quantity";

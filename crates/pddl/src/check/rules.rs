@@ -13,7 +13,7 @@ type Dependencies = DiGraph<(), Option<Span>>;
 impl Checker<'_> {
     pub(super) fn rules(&mut self, domain: &Definition) -> Result<(), Stop> {
         for section in domain.sections(Kind::Derived) {
-            let tree = self.parse(Rule::derived, section.body)?;
+            let Some(tree) = self.parse(Rule::derived, section.body)? else { continue };
             let rule = self.rule(tree.root(), section.keyword);
             self.model.rules.extend(rule);
         }

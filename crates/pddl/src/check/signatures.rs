@@ -192,6 +192,7 @@ impl Checker<'_> {
     }
 
     fn too_many_variables(&mut self, span: Span) {
+        self.has_lost_variables = true;
         self.report.limit(span, format!("more than {MAX_VARIABLES} variables are in scope"));
     }
 }

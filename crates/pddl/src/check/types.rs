@@ -67,12 +67,13 @@ impl Sorts {
 impl Checker<'_> {
     pub(super) fn types(&mut self, domain: &Definition) -> Result<(), Stop> {
         let mut listed = FixedBitSet::with_capacity(MAX_TYPES);
+        listed.insert(OBJECT.index());
         for section in domain.sections(Kind::Types) {
             let mut pending = Vec::new();
             self.each_item(Rule::names, section.windows(), |this, item| match item.rule() {
                 Rule::name => {
                     let ty = this.declare_type(item);
-                    if !listed.put(ty.index()) && ty != OBJECT {
+                    if !listed.put(ty.index()) {
                         this.model.types[ty].span = Some(item.span());
                     }
                     pending.push(ty);
@@ -133,7 +134,7 @@ impl Checker<'_> {
     /// A parent is declared by its use, so a slip in its name would quietly split the hierarchy.
     fn proofread_parents(&mut self, listed: &FixedBitSet) -> Result<(), Stop> {
         let types = &self.model.types;
-        for (_, parent) in types.iter_enumerated().skip(1).filter(|(id, _)| !listed[id.index()]) {
+        for (_, parent) in types.iter_enumerated().filter(|(id, _)| !listed[id.index()]) {
             self.budget.tick(types.len() as Work * 100)?;
             let names = listed.ones().map(|index| &types[index]);
             let unrelated =
@@ -200,7 +201,7 @@ impl Checker<'_> {
         of_type: Node,
         mut look_up: impl FnMut(&mut Self, Node) -> Option<TypeId>,
     ) -> Vec<TypeId> {
-        let names: Vec<_> = match of_type.children().next() {
+        let mut names: Vec<_> = match of_type.children().next() {
             Some(either) if either.rule() == Rule::either => either.children().collect(),
             name => name.into_iter().collect(),
         };
@@ -208,6 +209,11 @@ impl Checker<'_> {
             let error = Diagnostic::error("missing-type", "`-` must be followed by a type");
             let label = "expected `- TYPE` or `- (either TYPE ...)`";
             self.reject(of_type, error.label(of_type.span(), label));
+        }
+        if let Some(extra) = names.get(MAX_ALTERNATIVES) {
+            self.report
+                .limit(extra.span(), format!("an `either` has more than {MAX_ALTERNATIVES} types"));
+            names.clear();
         }
         let mut types = Vec::new();
         for &name in &names {

@@ -6,25 +6,15 @@
 
 use super::{Token, tokens};
 use crate::report::Quoted;
-use crate::{Diagnostic, MAX_FORMULA_BYTES, Span};
-
-/// Blames a `segment` that starts at `depth` and leaves `surplus` parentheses too many open.
-pub fn blame(text: &str, segment: Span, depth: isize, surplus: isize) -> Diagnostic {
-    let text = &text[..segment.end as usize];
-    if surplus > 0 {
-        unclosed(text, segment, surplus)
-    } else {
-        overclosed(text, segment, depth, surplus)
-    }
-}
+use crate::{Diagnostic, Span};
 
 /// A list that is still open.
 #[derive(Clone, Copy)]
 struct List<'a> {
     open: Token<'a>,
     head: Option<Token<'a>>,
-    /// The number of lists directly inside it so far.
-    lists: usize,
+    /// The number of its operands so far.
+    operands: usize,
     /// The indentation of its line, and whether it starts that line.
     indent: (usize, bool),
 }
@@ -62,10 +52,10 @@ impl List<'_> {
             "<",
             ">",
         ];
-        if self.is_any(&["not", ":goal", ":metric"]) {
-            self.lists >= 1
-        } else if self.is_any(&["when", "imply", "forall", "exists", "=", "<=", ">="]) {
-            self.lists >= 2
+        if self.is_any(&["not", ":goal"]) {
+            self.operands >= 1
+        } else if self.is_any(&["when", "imply", "forall", "exists", "=", "<=", ">=", ":metric"]) {
+            self.operands >= 2
         } else {
             self.head.is_some_and(|head| !head.text.starts_with(':')) && !self.is_any(&OPEN_ENDED)
         }
@@ -75,13 +65,19 @@ impl List<'_> {
     fn is_left_by(&self, token: Token, indent: usize) -> bool {
         let (own, starts_line) = self.indent;
         let is_section = self.head.is_some_and(|head| head.text.starts_with(':'));
-        let is_sibling = token.is("(") && indent == own && starts_line && !is_section;
+        let is_item = (starts_line && !is_section) || self.is_any(&["="]);
+        let is_sibling = token.is("(") && indent == own && is_item;
         indent < own || is_sibling
     }
 }
 
-fn unclosed(text: &str, segment: Span, surplus: isize) -> Diagnostic {
-    let mut open: Vec<List> = Vec::new();
+/// Blames a `segment` inside the lists that open at `outer`, which lacks `count` closers.
+pub fn unclosed(text: &str, segment: Span, outer: &[usize], count: isize) -> Diagnostic {
+    let enclosing = |&start: &usize| {
+        let (open, head) = (Token { text: "(", start }, tokens(text, start).nth(1));
+        List { open, head, operands: 0, indent: (indentation(text, start).unwrap_or(0), false) }
+    };
+    let mut open: Vec<List> = outer.iter().map(enclosing).collect();
     let (mut by_shape, mut by_indent) = (None, None);
     let mut previous = Token { text: "", start: segment.start as usize };
     let mut indent = indentation(text, previous.start).unwrap_or(0);
@@ -92,79 +88,90 @@ fn unclosed(text: &str, segment: Span, surplus: isize) -> Diagnostic {
             if previous.is("(") && token.is_word() {
                 list.head = Some(token);
             }
+            if token.is("(") && previous.is("(") {
+                let span = Span::new(segment.file, previous.range());
+                let diagnostic = Diagnostic::error("extra-parenthesis", "one `(` too many");
+                return diagnostic.label(span, "this one is probably not wanted");
+            }
             let is_nested = previous.is_any(&["-", "start", "end"]);
             if token.is("(") && !is_nested && list.is_complete() {
-                by_shape = Some((*list, previous));
+                // The indentation may have shown the end of this very list sooner.
+                let sooner = by_indent.filter(|(left, _): &(List, _)| left.open == list.open);
+                by_shape = sooner.or(Some((*list, previous)));
                 break;
             }
             if starts_line.is_some() && list.is_left_by(token, indent) {
                 by_indent = by_indent.or(Some((*list, previous)));
             }
-            list.lists += usize::from(token.is("("));
+            list.operands += usize::from(token.is("(") || (token.is_word() && !previous.is("(")));
         }
         if token.is("(") {
             let indent = (indent, starts_line.is_some());
-            open.push(List { open: token, head: None, lists: 0, indent });
+            open.push(List { open: token, head: None, operands: 0, indent });
         } else if token.is(")") {
             open.pop();
         }
         previous = token;
     }
     let at_end = open.last().map(|&list| (list, previous));
-    let (list, last) = by_shape.or(by_indent).or(at_end).unzip();
-    let end = last.unwrap_or(previous).end();
-    let opening = list.map(|list| list.open.start..list.head.unwrap_or(list.open).end());
-    let what = match &opening {
-        Some(range) => Quoted(&text[range.clone()]).to_string(),
-        None if text[segment.range()].starts_with(':') => "the action or the `(define`".into(),
-        None => "`(define`".into(),
-    };
-    let mut diagnostic =
-        Diagnostic::error("missing-parenthesis", format!("missing `)` to close {what}"))
-            .label(Span::new(segment.file, end..end), "it probably belongs here");
-    if let Some(range) = opening {
-        diagnostic = diagnostic.label(Span::new(segment.file, range), "opened here");
+    let (list, last) = by_shape.or(by_indent).or(at_end).expect("a list is left open");
+    let opening = list.open.start..list.head.unwrap_or(list.open).end();
+    let message = format!("missing `)` to close {}", Quoted(&text[opening.clone()]));
+    let diagnostic = Diagnostic::error("missing-parenthesis", message)
+        .label(Span::new(segment.file, last.end()..last.end()), "it probably belongs here")
+        .label(Span::new(segment.file, opening), "opened here");
+    match count {
+        1 => diagnostic,
+        _ => diagnostic.help(format!("{count} closing parentheses are missing in all")),
     }
-    if surplus > 1 {
-        diagnostic = diagnostic.help(format!("{surplus} closing parentheses are missing in all"));
-    }
-    diagnostic
 }
 
-fn overclosed(text: &str, segment: Span, start_depth: isize, surplus: isize) -> Diagnostic {
-    const HOLD_ONLY_LISTS: [&str; 9] =
-        ["and", "or", "not", "when", "imply", "forall", "exists", ":init", ":predicates"];
+/// Blames a `segment` that starts at `depth`, should end at `expected` and has `count` closers too many.
+pub fn overclosed(
+    text: &str,
+    segment: Span,
+    mut depth: isize,
+    expected: isize,
+    count: isize,
+) -> Diagnostic {
+    const HOLD_ONLY_LISTS: [&str; 10] =
+        ["and", "or", "not", "when", "imply", "forall", "exists", ":init", ":goal", ":predicates"];
     let span = |token: Token| Span::new(segment.file, token.range());
-    let all = || tokens(text, segment.start as usize);
-    // A goal or a part of an action holds one formula, which ends one level above its section.
-    let is_formula = start_depth == 2 || all().nth(1).is_some_and(|head| head.is(":goal"));
-    let floor = if is_formula { 2 } else { 1 };
+    let all = tokens(text, segment.start as usize);
+    // A goal or a part of an action holds one formula, which ends one level inside its section.
+    let is_formula = depth == 2 || all.clone().nth(1).is_some_and(|head| head.is(":goal"));
+    let floor = if is_formula { 2 } else { depth };
     let mut heads: Vec<Token> = Vec::new();
-    let mut depth = start_depth;
     let mut previous = Token { text: "", start: 0 };
-    let mut closers = Vec::new();
-    for token in all().take(MAX_FORMULA_BYTES) {
+    let (mut extra, mut doubled) = (None, None);
+    for token in all {
         let wants_list = match heads.last() {
-            Some(head) => head.is_any(&HOLD_ONLY_LISTS) || head.is(":goal"),
+            Some(head) => head.is_any(&HOLD_ONLY_LISTS),
             None => previous.is_any(&super::ACTION_KEYS),
         };
         if token.is_word() && previous.is("(") {
             heads.pop();
             heads.push(token);
-        } else if token.is_word() && wants_list {
+        } else if token.is_word() && (wants_list || token.is_any(&["and", "not"])) {
             let message = format!("missing `(` before {}", Quoted(token.text));
             return Diagnostic::error("missing-parenthesis", message)
                 .label(span(token), "it probably belongs before this");
         } else if token.is(")") {
             heads.pop();
             depth -= 1;
-            closers.push(token);
-        } else if previous.is(")") && (1..=floor).contains(&depth) && start_depth > 0 {
-            return Diagnostic::error("extra-parenthesis", "one `)` too many ends the list early")
+            // A closer that starts a line is usually right where it is.
+            let is_deliberate = indentation(text, token.start).is_some();
+            if !is_deliberate && previous.is(")") {
+                doubled = Some(span(token));
+            }
+            if depth < expected {
+                let is_last = is_deliberate && indentation(text, previous.start).is_none();
+                extra = extra.or(doubled.filter(|_| is_last)).or(Some(span(token)));
+            }
+        } else if previous.is(")") && (1..=floor).contains(&depth) {
+            return Diagnostic::error("extra-parenthesis", "one `)` too many ends a list early")
                 .label(span(previous), "this one is probably not wanted")
                 .label(span(token), "so this is left outside");
-        } else if depth > 0 {
-            closers.clear();
         }
         if token.is("(") {
             heads.push(token);
@@ -172,14 +179,12 @@ fn overclosed(text: &str, segment: Span, start_depth: isize, surplus: isize) -> 
         }
         previous = token;
     }
-    let count = surplus.unsigned_abs();
-    let extra =
-        closers[closers.len().saturating_sub(count)..].first().map_or(segment, |&t| span(t));
     let message = match count {
         1 => "one `)` too many".into(),
         _ => format!("{count} closing parentheses too many"),
     };
-    Diagnostic::error("extra-parenthesis", message).label(extra, "this one is probably not wanted")
+    let label = "this one is probably not wanted";
+    Diagnostic::error("extra-parenthesis", message).label(extra.unwrap_or(segment), label)
 }
 
 /// The width of the blank space before `offset`, if nothing else precedes it on its line.

@@ -27,16 +27,16 @@ pub fn outline(
         report.limit(start, format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20));
         return Ok(Vec::new());
     }
-    let mut scan = Scan::new(file, text);
-    let is_complete = scan.run(budget)?;
-    if !is_complete {
-        scan.definitions.clear();
-    }
-    if (scan.definitions.is_empty() || !scan.findings.is_empty()) && text.contains('\0') {
+    if tokens(text, 0).take(100).any(|token| token.text.contains('\0')) {
         let diagnostic = Diagnostic::error("binary-file", "this is not a text file");
         let help = "save PDDL as plain text in UTF-8; UTF-16 needs its byte-order mark";
         report.add(diagnostic.label(start, "it contains zero bytes").help(help));
         return Ok(Vec::new());
+    }
+    let mut scan = Scan::new(file, text);
+    let is_complete = scan.run(budget)?;
+    if !is_complete {
+        scan.definitions.clear();
     }
     if scan.definitions.is_empty() && scan.findings.is_empty() {
         let diagnostic = Diagnostic::error("empty-file", "the file is empty: it defines nothing");
@@ -54,6 +54,8 @@ struct Scan<'a> {
     depth: isize,
     /// The offset and depth of the last landmark.
     landmark: (usize, isize),
+    /// The offsets of the parentheses that open the current definition and section.
+    outer: [usize; 2],
     /// The first token since then that stands outside every section, and its depth.
     stray: Option<(Token<'a>, isize)>,
     /// The section being read. It joins its definition at the next landmark that is no key.
@@ -71,6 +73,7 @@ impl<'a> Scan<'a> {
             findings: Vec::new(),
             depth: 0,
             landmark: (0, 0),
+            outer: [0; 2],
             stray: None,
             section: None,
             last_cuts: [0; 2],
@@ -85,17 +88,17 @@ impl<'a> Scan<'a> {
             budget.tick(10)?;
             let first = token.text.as_bytes()[0];
             // Almost every token lies inside a section and is no landmark.
-            if (self.depth < 3 && (self.depth < 2 || first == b')')) || first == b':' {
+            if self.depth < 2 || (self.depth == 2 && first == b')') || first == b':' {
                 if let Some(resume) = self.structure(previous, token) {
                     rest = tokens(self.text, resume);
-                    previous = token;
+                    previous = Token { text: "", start: resume };
                     continue;
                 }
                 if self.findings.len() > crate::MAX_ERRORS {
                     return Ok(false);
                 }
             } else if self.depth < 4 && first != b')' && previous.text != "-" {
-                self.item(token);
+                self.item(previous, token);
             }
             self.depth += isize::from(first == b'(') - isize::from(first == b')');
             if self.depth > MAX_NESTING as isize {
@@ -112,12 +115,12 @@ impl<'a> Scan<'a> {
 
     /// Counts an item of the current section, or of a list in it, and cuts windows.
     #[inline]
-    fn item(&mut self, token: Token) {
+    fn item(&mut self, previous: Token, token: Token) {
         let (Some(section), level) = (&mut self.section, self.depth as usize - 2) else { return };
         section.items += usize::from(level == 0 && token.text != "-");
         if token.start - self.last_cuts[level] > WINDOW {
             self.last_cuts[level] = token.start;
-            section.cuts[level].push(token.start as u32);
+            section.cuts[level].push(Span::new(self.file, previous.end()..token.start));
         }
     }
 
@@ -130,7 +133,7 @@ impl<'a> Scan<'a> {
                     && section.body.end == section.body.start
                     && self.stray.is_none()
                 {
-                    section.body.end = token.start as u32;
+                    section.body.end = previous.end() as u32;
                 }
             }
             ")" => {}
@@ -153,7 +156,7 @@ impl<'a> Scan<'a> {
             _ if previous.is("(") && Kind::of(token.text).is_some() => {
                 self.start_section(previous.start, self.depth - 1, token);
             }
-            _ if previous.is("(") => {}
+            _ if previous.is("(") && previous.end() == token.start => {}
             _ if token.is_any(&ACTION_KEYS) && self.section.is_some() => {
                 self.arrive(token.start, self.depth, 2);
             }
@@ -180,6 +183,7 @@ impl<'a> Scan<'a> {
     fn definition(&mut self, open: Token, define: Token) -> usize {
         self.arrive(open.start, self.depth, 0);
         self.depth = 1;
+        self.outer[0] = open.start;
         let mut rest = tokens(self.text, define.end());
         let start = rest.next().filter(|token| token.is("("));
         let end = start.and_then(|_| rest.find(|token| !token.is_word())).filter(|end| end.is(")"));
@@ -193,10 +197,18 @@ impl<'a> Scan<'a> {
         if let (Some(start), Some(end)) = (start, end) {
             definition.header = Span::new(self.file, start.start..end.end());
         }
-        let resume = definition.header.end as usize;
+        let mut resume = definition.header.end as usize;
         if let Err(diagnostic) = self.header(&mut definition, end.is_some()) {
             self.findings.push(diagnostic);
             definition.is_sound = false;
+            // Whatever else is wrong with the header, one error is enough.
+            let after = tokens(self.text, resume);
+            let section = after
+                .clone()
+                .zip(after.skip(1))
+                .take(20)
+                .find(|(open, keyword)| open.is("(") && keyword.text.starts_with(':'));
+            resume = section.map_or(resume, |(open, _)| open.start);
         }
         self.definitions.push(definition);
         resume
@@ -231,6 +243,7 @@ impl<'a> Scan<'a> {
     fn start_section(&mut self, offset: usize, depth: isize, keyword: Token) {
         self.arrive(offset, depth, 1);
         self.depth = 2;
+        self.outer[1] = offset;
         self.last_cuts = [offset; 2];
         self.section = Some(Section {
             kind: Kind::of(keyword.text).unwrap_or_else(|| self.unknown_section(keyword)),
@@ -271,7 +284,13 @@ impl<'a> Scan<'a> {
         let is_prose = self.definitions.is_empty() && stray.is_some();
         if depth != expected && !is_prose {
             let segment = Span::new(self.file, start..offset);
-            self.findings.push(balance::blame(self.text, segment, start_depth, depth - expected));
+            let outer = &self.outer[..start_depth as usize];
+            let text = &self.text[..offset];
+            self.findings.push(if depth > expected {
+                balance::unclosed(text, segment, outer, depth - expected)
+            } else {
+                balance::overclosed(text, segment, start_depth, expected, expected - depth)
+            });
             self.spoil_section();
         } else if let Some((token, depth)) = stray {
             self.report_stray(token, depth, expected);
@@ -296,7 +315,9 @@ impl<'a> Scan<'a> {
             let known = KEYWORDS.iter().map(|(keyword, _)| *keyword).chain(["define"]);
             diagnostic = diagnostic.suggest(did_you_mean(&head, known));
         }
-        if diagnostic.help.is_none() && depth > 0 && self.section.is_some() {
+        if token.is("define") {
+            diagnostic = diagnostic.help("put `(` before it");
+        } else if diagnostic.help.is_none() && depth > 0 && self.section.is_some() {
             diagnostic = diagnostic.help("the section before it may be closed too early");
         } else if diagnostic.help.is_none() && depth <= 0 {
             diagnostic = diagnostic.help("remove it, or make it a comment by starting it with `;`");

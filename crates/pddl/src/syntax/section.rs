@@ -31,14 +31,14 @@ pub enum Role {
 pub struct Section {
     pub kind: Kind,
     pub keyword: Span,
-    /// What stands between the keyword and the closing parenthesis.
+    /// From the keyword to the end of the last item.
     pub body: Span,
     /// False if the parentheses do not balance.
     pub is_sound: bool,
     /// The number of items in the body, not counting `- type`.
     pub items: usize,
-    /// Where to cut the body into windows, and where to cut the lists directly inside it.
-    pub(super) cuts: [Vec<u32>; 2],
+    /// The gaps at which to cut the body into windows, and likewise the lists directly inside it.
+    pub(super) cuts: [Vec<Span>; 2],
 }
 
 /// What a section holds.
@@ -142,16 +142,16 @@ impl Section {
         let mut head = tokens(text, self.body.start as usize);
         head.next().filter(|token| token.is("("))?;
         let start = head.next().filter(|token| token.is("and"))?.end();
-        let last_cut = *self.cuts[1].last()? as usize;
-        let end = tokens(text, last_cut).last().filter(|token| token.is(")"))?.start;
-        Some(cut(Span::new(self.body.file, start..end), &self.cuts[1]))
+        let inside = Span::new(self.body.file, start..text.len() - 1);
+        text.ends_with(')').then(|| cut(inside, &self.cuts[1]))
     }
 }
 
-fn cut(whole: Span, cuts: &[u32]) -> Vec<Span> {
-    let cuts = cuts.iter().copied().filter(|cut| (whole.start..whole.end).contains(cut));
-    let starts = [whole.start].into_iter().chain(cuts.clone());
-    starts.zip(cuts.chain([whole.end])).map(|(start, end)| Span { start, end, ..whole }).collect()
+fn cut(whole: Span, gaps: &[Span]) -> Vec<Span> {
+    let gaps = gaps.iter().filter(|gap| gap.start >= whole.start);
+    let starts = [whole.start].into_iter().chain(gaps.clone().map(|gap| gap.end));
+    let ends = gaps.map(|gap| gap.start).chain([whole.end]);
+    starts.zip(ends).map(|(start, end)| Span { start, end, ..whole }).collect()
 }
 
 impl fmt::Display for Role {

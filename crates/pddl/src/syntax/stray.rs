@@ -23,10 +23,16 @@ pub fn unexpected(text: &str, span: Span, expected: &str) -> Diagnostic {
 }
 
 fn advice(text: &str) -> Option<&'static str> {
+    if text.starts_with("{\\rtf") {
+        return Some("this is rich text: save the file as plain text");
+    }
     if text == "?" {
         return Some("write the name of a variable directly after its `?`");
     }
     Some(match text.chars().next()? {
+        ',' if text[1..].starts_with(|c: char| c.is_ascii_digit()) => {
+            "decimals take a point, and items are separated by spaces"
+        }
         ',' => "PDDL separates items with spaces, not commas",
         '#' | '/' | '%' => "a comment starts with `;`",
         '"' | '\'' | '\u{2018}'..='\u{201f}' => "names take no quotes, and cannot contain spaces",

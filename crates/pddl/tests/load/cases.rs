@@ -25,7 +25,7 @@ pub fn cases() -> Vec<(String, [Vec<u8>; 2], Value)> {
 }
 
 #[test]
-fn each_error_case_gets_one_error_at_the_right_line() {
+fn each_error_case_gets_the_right_error() {
     let mut messages = String::new();
     for (name, [domain, problem], expect) in
         cases().into_iter().filter(|case| case.0.starts_with("error-"))

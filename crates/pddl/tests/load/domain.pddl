@@ -1,0 +1,33 @@
+(define (domain post)
+  (:requirements :adl :action-costs :derived-predicates)
+  (:types place cargo - object
+          letter parcel - cargo)
+  (:constants depot - place)
+  (:predicates
+    (van-at ?p - place)
+    (road ?from ?to - place)
+    (lies ?c - cargo ?p - place)
+    (loaded ?c - cargo)
+    (empty))
+  (:functions (total-cost) (distance ?from ?to - place) - number)
+  (:derived (empty)
+    (forall (?c - cargo) (not (loaded ?c))))
+  (:action drive
+    :parameters (?from ?to - place)
+    :precondition (and (van-at ?from)
+                       (road ?from ?to)
+                       (not (= ?from ?to)))
+    :effect (and (not (van-at ?from))
+                 (van-at ?to)
+                 (increase (total-cost) (distance ?from ?to))))
+  (:action load
+    :parameters (?c - cargo ?p - place)
+    :precondition (and (van-at ?p) (lies ?c ?p))
+    :effect (and (loaded ?c) (not (lies ?c ?p))))
+  (:action unload
+    :parameters ()
+    :precondition (van-at depot)
+    :effect (forall (?c - cargo)
+              (when (loaded ?c)
+                (and (lies ?c depot) (not (loaded ?c))))))
+)
