@@ -11,6 +11,7 @@ pub mod improve;
 pub mod lazy;
 mod open;
 mod portfolio;
+pub mod pruning;
 mod registry;
 mod workers;
 

@@ -1,0 +1,368 @@
+//! Pruning keeps the optimal cost, on random tasks made of copies of one part.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
+
+use fastrand::Rng;
+use shakey_budget::{Budget, Work};
+use shakey_search::pruning::{Scratch, Stubborn, Symmetries};
+use shakey_task::{Conditional, Cost, FactId, OpId, PathCost, Query, Space, State, Task, VarId};
+
+/// What a uniform-cost search found.
+struct Outcome {
+    cost: Option<PathCost>,
+    states: usize,
+}
+
+/// Searches all states that the pruning leaves, and replays a cheapest plan.
+fn search(
+    space: &Space,
+    query: &Query,
+    symmetries: Option<&Symmetries>,
+    stubborn: Option<&Stubborn>,
+) -> Outcome {
+    let (start, mut scratch) = (space.state(&query.start), Scratch::default());
+    let mut root = start.packed().to_vec();
+    symmetries.inspect(|symmetries| symmetries.canonicalise(&mut root, &mut scratch, &mut 0));
+    let mut open = BinaryHeap::from([Reverse((0, root, None))]);
+    let mut parents = HashMap::<Vec<u64>, Option<(Vec<u64>, OpId)>>::new();
+    let (mut state, mut ops, mut best) = (State::default(), Vec::new(), None);
+    while let Some(Reverse((g, packed, parent))) = open.pop() {
+        if parents.contains_key(&packed) {
+            continue;
+        }
+        parents.insert(packed.clone(), parent);
+        space.load(&mut state, &packed);
+        if space.layout.all_hold(&state, &query.goal) {
+            best.get_or_insert((g, packed));
+            continue;
+        }
+        space.applicable(&state, &mut ops);
+        stubborn.inspect(|stubborn| stubborn.prune(&state, &mut ops, &mut scratch, &mut 0));
+        for &op in &ops {
+            let mut child = packed.clone();
+            space.apply(&state, op, &mut child);
+            if let Some(symmetries) = symmetries {
+                let mut slow = child.clone();
+                symmetries.canonicalise(&mut slow, &mut scratch, &mut 0);
+                symmetries.canonicalise_successor(
+                    space,
+                    &state,
+                    op,
+                    &mut child,
+                    &mut scratch,
+                    &mut 0,
+                );
+                assert_eq!(child, slow);
+            }
+            let g = g + PathCost::from(space.cost(&state, op));
+            open.push(Reverse((g, child, Some((packed.clone(), op)))));
+        }
+    }
+    if let Some((cost, goal)) = &best {
+        let (mut path, mut plan) = (vec![&goal[..]], Vec::new());
+        while let Some((parent, op)) = &parents[path[0]] {
+            path.insert(0, parent);
+            plan.insert(0, *op);
+        }
+        let plan = symmetries.map_or(plan, |symmetries| symmetries.unfold(space, &start, &path));
+        assert_eq!(replay(space, query, &plan), *cost);
+    }
+    Outcome { cost: best.map(|(cost, _)| cost), states: parents.len() }
+}
+
+/// The cost of `plan`, which must be valid.
+fn replay(space: &Space, query: &Query, plan: &[OpId]) -> PathCost {
+    let (mut state, mut cost) = (space.state(&query.start), 0);
+    for &op in plan {
+        assert!(space.ops.contains(&op) && space.is_applicable(&state, op));
+        cost += PathCost::from(space.advance(&mut state, op));
+    }
+    assert!(space.layout.all_hold(&state, &query.goal));
+    cost
+}
+
+fn symmetries(space: &Space, goal: &[FactId]) -> Option<Symmetries> {
+    Symmetries::find(space, goal, Work::MAX, &mut Budget::default()).unwrap()
+}
+
+/// How many tasks had a plan, and on how many of those each method saved states.
+#[derive(Debug, Default)]
+struct Tally {
+    solvable: u32,
+    by_symmetries: u32,
+    by_stubborn_sets: u32,
+}
+
+impl Tally {
+    fn check(&mut self, space: &Space, query: &Query, seed: u64) {
+        let symmetries = symmetries(space, &query.goal);
+        let stubborn = Stubborn::new(space, &query.goal, &mut Budget::default()).unwrap();
+        let (symmetries, stubborn) = (symmetries.as_ref(), stubborn.as_ref());
+        let plain = search(space, query, None, None);
+        let pruned = [(symmetries, None), (None, stubborn), (symmetries, stubborn)]
+            .map(|(symmetries, stubborn)| search(space, query, symmetries, stubborn));
+        pruned.iter().for_each(|outcome| assert_eq!(outcome.cost, plain.cost, "seed {seed}"));
+        if plain.cost.is_some() && plain.states > 1 {
+            self.solvable += 1;
+            self.by_symmetries += u32::from(pruned[0].states < plain.states);
+            self.by_stubborn_sets += u32::from(pruned[1].states < plain.states);
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+struct Operator {
+    precondition: Vec<FactId>,
+    effects: Vec<FactId>,
+    conditional: Vec<(Vec<FactId>, FactId)>,
+    cost: Cost,
+    surcharges: Vec<(Vec<FactId>, Cost)>,
+}
+
+impl Operator {
+    fn add_to(self, task: &mut Task) {
+        let operators = &mut task.operators;
+        operators.preconditions.push(sorted(self.precondition));
+        operators.effects.push(sorted(self.effects));
+        operators.costs.push(self.cost);
+        let mut file = |condition| {
+            operators.conditions.push(sorted(condition));
+            operators.conditions.len() as u32 - 1
+        };
+        let effects = self.conditional.into_iter();
+        operators
+            .conditional
+            .push(effects.map(|(c, then)| Conditional { condition: file(c), then }));
+        let charges = self.surcharges.into_iter();
+        operators
+            .surcharges
+            .push(charges.map(|(c, then)| Conditional { condition: file(c), then }));
+    }
+}
+
+fn sorted(mut facts: Vec<FactId>) -> Vec<FactId> {
+    facts.sort();
+    facts
+}
+
+/// Adds a variable and returns its facts.
+fn variable(task: &mut Task, size: usize, layer: Option<u32>) -> Vec<FactId> {
+    let var = task.variables.push(vec![Some(0); size], layer);
+    task.variables.facts(var).collect()
+}
+
+/// The facts that one copy of the part uses, by variable. Equal seeds draw matching facts.
+struct Part {
+    stored: Vec<Vec<FactId>>,
+    derived: Vec<Vec<FactId>>,
+}
+
+impl Part {
+    fn draw<'a>(
+        vars: impl IntoIterator<Item = &'a Vec<FactId>>,
+        count: usize,
+        rng: &mut Rng,
+    ) -> Vec<FactId> {
+        let vars = rng.choose_multiple(vars, count);
+        vars.into_iter().map(|facts| facts[rng.usize(..facts.len())]).collect()
+    }
+
+    fn condition(&self, rng: &mut Rng) -> Vec<FactId> {
+        Self::draw(self.stored.iter().chain(&self.derived), rng.usize(1..=2), rng)
+    }
+
+    fn operator(&self, is_conditional: bool, rng: &mut Rng) -> Operator {
+        let mut op = Operator {
+            precondition: if rng.u8(..4) == 0 { Vec::new() } else { self.condition(rng) },
+            effects: Self::draw(&self.stored, rng.usize(1..=2), rng),
+            cost: rng.u32(..4),
+            ..Operator::default()
+        };
+        if is_conditional {
+            for _ in 0..rng.usize(..4) {
+                op.conditional.push((self.condition(rng), Self::draw(&self.stored, 1, rng)[0]));
+            }
+            for _ in 0..rng.usize(..3) {
+                op.surcharges.push((self.condition(rng), rng.u32(1..4)));
+            }
+        }
+        op
+    }
+}
+
+/// Copies of a part, with variables and values in any order. They may share a variable that has a
+/// value for each of them, and each may use a variable of the next, which leaves only rotations.
+fn random_parts(task: &mut Task, has_axioms: bool, rng: &mut Rng) -> Vec<Part> {
+    let copies = rng.usize(2..=3);
+    let mut parts: Vec<_> = (0..copies).map(|_| Part { stored: vec![], derived: vec![] }).collect();
+    for size in [rng.usize(2..=3), 2] {
+        let mut vars: Vec<_> = (0..copies).map(|_| variable(task, size, None)).collect();
+        rng.shuffle(&mut vars);
+        for (part, mut facts) in parts.iter_mut().zip(vars) {
+            rng.shuffle(&mut facts);
+            part.stored.push(facts);
+        }
+    }
+    if rng.u8(..3) == 0 {
+        let facts = variable(task, copies + 1, None);
+        (0..copies).for_each(|copy| parts[copy].stored.push(vec![facts[copies], facts[copy]]));
+    }
+    if rng.u8(..4) == 0 {
+        for copy in 0..copies {
+            let borrowed = parts[(copy + 1) % copies].stored[1].clone();
+            parts[copy].stored.push(borrowed);
+        }
+    }
+    for layer in (0..2).filter(|_| has_axioms) {
+        let seed = rng.u64(..);
+        for part in &mut parts {
+            let (facts, rng) = (variable(task, 2, Some(layer)), &mut Rng::with_seed(seed));
+            for _ in 0..2 {
+                task.axioms.heads.push(facts[1]);
+                task.axioms.bodies.push(sorted(part.condition(rng)));
+            }
+            part.derived.push(facts);
+        }
+    }
+    parts
+}
+
+/// Changes one detail, of a kind that a symmetry must not overlook.
+fn damage(op: &mut Operator, rng: &mut Rng) {
+    match rng.u8(..6) {
+        0 => op.cost += 1,
+        1 => op.conditional.reverse(),
+        2 => op.surcharges.extend(op.surcharges.clone()),
+        3 => op.conditional.iter_mut().for_each(|(condition, _)| condition.truncate(1)),
+        4 => op.surcharges.iter_mut().for_each(|(_, cost)| *cost += 1),
+        _ => std::mem::swap(&mut op.precondition, &mut op.effects),
+    }
+}
+
+fn random_task(is_conditional: bool, has_axioms: bool, rng: &mut Rng) -> (Task, Query) {
+    let mut task = Task::default();
+    let parts = random_parts(&mut task, has_axioms, rng);
+    let is_stored = |task: &Task, var: VarId| task.variables.layer(var).is_none();
+    let mut ops = Vec::new();
+    for _ in 0..rng.usize(4..8) {
+        let seed = rng.u64(..);
+        let mut copies: Vec<_> =
+            parts.iter().map(|p| p.operator(is_conditional, &mut Rng::with_seed(seed))).collect();
+        if is_conditional && rng.u8(..6) == 0 {
+            // One operator for all copies, in which the order of their effects may matter.
+            let conditional = copies.iter().flat_map(|op| op.conditional.clone()).collect();
+            copies = vec![Operator { conditional, cost: 1, ..Operator::default() }];
+        }
+        ops.extend(copies);
+    }
+    rng.shuffle(&mut ops);
+    if rng.u8(..3) == 0 {
+        damage(&mut ops[0], rng);
+        ops[0].effects.retain(|&fact| is_stored(&task, task.variables.var(fact)));
+    }
+    ops.into_iter().for_each(|op| op.add_to(&mut task));
+
+    let seed = rng.u64(..);
+    let goals = parts.iter().take(rng.usize(2..=4)).flat_map(|part| {
+        let rng = &mut Rng::with_seed(seed);
+        Part::draw(part.stored[..2].iter().chain(&part.derived), rng.usize(1..=2), rng)
+    });
+    let goal = sorted(goals.collect());
+    let vars = task.variables.ids().filter(|&var| is_stored(&task, var));
+    let start = vars.map(|var| rng.choice(task.variables.facts(var)).unwrap()).collect();
+    (task, Query { start, goal, bound: None })
+}
+
+fn check_random_tasks(is_conditional: bool, has_axioms: bool) -> Tally {
+    let mut tally = Tally::default();
+    for seed in 0..1500 {
+        let rng = &mut Rng::with_seed(seed);
+        let (task, query) = random_task(is_conditional, has_axioms, rng);
+        let ops = task.operators.ids().skip(usize::from(rng.u8(..8) == 0)).collect();
+        let space = Space::restricted(&task, ops, &mut Budget::default()).unwrap();
+        tally.check(&space, &query, seed);
+    }
+    assert!(tally.solvable > 300 && tally.by_symmetries > tally.solvable / 3, "{tally:?}");
+    tally
+}
+
+#[test]
+fn pruning_keeps_the_optimal_cost() {
+    let tally = check_random_tasks(false, false);
+    assert!(tally.by_stubborn_sets > tally.solvable / 4, "{tally:?}");
+}
+
+#[test]
+fn pruning_keeps_the_optimal_cost_with_conditional_effects_and_surcharges() {
+    let tally = check_random_tasks(true, false);
+    assert!(tally.by_stubborn_sets > tally.solvable / 4, "{tally:?}");
+}
+
+#[test]
+fn pruning_keeps_the_optimal_cost_with_axioms() {
+    assert_eq!(check_random_tasks(true, true).by_stubborn_sets, 0);
+}
+
+/// Counters that each go from 0 to 2.
+fn counters(count: usize) -> (Task, Query) {
+    let (mut task, mut query) = (Task::default(), Query::default());
+    for _ in 0..count {
+        let facts = variable(&mut task, 3, None);
+        for step in facts.windows(2) {
+            let (precondition, effects) = (vec![step[0]], vec![step[1]]);
+            Operator { precondition, effects, cost: 1, ..Operator::default() }.add_to(&mut task);
+        }
+        query.start.push(facts[0]);
+        query.goal.push(facts[2]);
+    }
+    (task, query)
+}
+
+#[test]
+fn interchangeable_objects_leave_one_state_for_each_orbit() {
+    let (task, query) = counters(66);
+    let space = Space::new(&task, &mut Budget::default()).unwrap();
+    let outcome = search(&space, &query, symmetries(&space, &query.goal).as_ref(), None);
+    assert_eq!((outcome.cost, outcome.states), (Some(132), 67 * 68 / 2));
+}
+
+#[test]
+fn independent_objects_leave_one_path() {
+    let (task, query) = counters(66);
+    let space = Space::new(&task, &mut Budget::default()).unwrap();
+    let stubborn = Stubborn::new(&space, &query.goal, &mut Budget::default()).unwrap();
+    let outcome = search(&space, &query, None, stubborn.as_ref());
+    assert_eq!((outcome.cost, outcome.states), (Some(132), 133));
+}
+
+#[test]
+fn a_short_allowance_keeps_the_generators_found_so_far() {
+    let (task, query) = counters(7);
+    let space = Space::new(&task, &mut Budget::default()).unwrap();
+    let mut counts = Vec::new();
+    for allowance in (0..40_000).step_by(500) {
+        let found =
+            Symmetries::find(&space, &query.goal, allowance, &mut Budget::default()).unwrap();
+        let count = found.as_ref().map_or(0, Symmetries::generator_count);
+        if counts.last() != Some(&count) {
+            assert_eq!(search(&space, &query, found.as_ref(), None).cost, Some(14));
+            counts.push(count);
+        }
+    }
+    assert_eq!(counts, [0, 1, 2, 3, 4, 5, 6]);
+}
+
+#[test]
+fn the_order_of_writes_counts_only_where_they_can_meet() {
+    for can_meet in [false, true] {
+        let mut task = Task::default();
+        let [switch, lamp] = [(); 2].map(|()| variable(&mut task, 2, None));
+        let effect =
+            |value: usize| (Vec::from_iter((!can_meet).then(|| switch[value])), lamp[value]);
+        Operator { conditional: vec![effect(0), effect(1)], ..Operator::default() }
+            .add_to(&mut task);
+        let space = Space::new(&task, &mut Budget::default()).unwrap();
+        assert_eq!(symmetries(&space, &[]).is_some(), !can_meet);
+    }
+}
