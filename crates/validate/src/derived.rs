@@ -163,7 +163,7 @@ impl<'m> Derived<'m> {
         self.rules[rule.head].push(Derivation { rule, slots: Vec::new(), query });
 
         let recursive = |atom: &Atom| model.predicates[atom.predicate].stratum == head.stratum;
-        for Occurrence { atom, visible, body } in occurrences(&body, &recursive) {
+        for Occurrence { atom, visible, body } in occurrences(&body, &recursive, budget)? {
             let mut planner = Planner::new(model, &rule.variables, |_| false, database, budget);
             let slot = |&term: &Term| match (term, &visible) {
                 (Term::Variable(id), Some(visible)) if !visible.contains(&id) => Slot::Ignore,
@@ -177,13 +177,22 @@ impl<'m> Derived<'m> {
     }
 }
 
-fn occurrences<'m>(node: &Node<'m>, recursive: &impl Fn(&Atom) -> bool) -> Vec<Occurrence<'m>> {
+fn occurrences<'m>(
+    node: &Node<'m>,
+    recursive: &impl Fn(&Atom) -> bool,
+    budget: &mut Budget,
+) -> Result<Vec<Occurrence<'m>>, Stop> {
     let mut found = Vec::new();
     match &node.kind {
-        Kind::Or(branches) => found.extend(branches.iter().flat_map(|b| occurrences(b, recursive))),
+        Kind::Or(branches) => {
+            for branch in branches {
+                found.extend(occurrences(branch, recursive, budget)?);
+            }
+        }
         Kind::And(parts) => {
             for (position, part) in parts.iter().enumerate() {
-                for inner in occurrences(part, recursive) {
+                for inner in occurrences(part, recursive, budget)? {
+                    budget.tick(100 * parts.len() as u64)?;
                     let mut parts = parts.clone();
                     parts[position] = inner.body;
                     let mut body = Node::of(Kind::And(parts));
@@ -199,5 +208,5 @@ fn occurrences<'m>(node: &Node<'m>, recursive: &impl Fn(&Atom) -> bool) -> Vec<O
             }
         }),
     }
-    found
+    Ok(found)
 }

@@ -21,7 +21,7 @@ use crate::relation::{Database, Relation};
 pub struct Execution<'m> {
     pub(crate) model: &'m Model,
     pub(crate) database: Database,
-    derived: Derived<'m>,
+    pub(crate) derived: Derived<'m>,
     /// The row of an argument tuple is the position of its value in the model.
     functions: IndexVec<FunctionId, Relation>,
     /// Prepared on first use, since a plan may need few of a domain's actions.

@@ -194,6 +194,11 @@ fn replay<'m>(
     Ok(watches.into_iter().map(|(_, _, history)| history).collect())
 }
 
+/// A part of the goal, as PDDL.
+pub fn goal_text(model: &Model, part: &Condition) -> String {
+    Instance::new(part, &model.goal.variables, &[]).text(model)
+}
+
 impl<'m> Instance<'m> {
     pub fn goal(model: &'m Model) -> Self {
         Self::new(&model.goal.condition, &model.goal.variables, &[])

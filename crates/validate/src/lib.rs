@@ -11,13 +11,15 @@ mod plan_file;
 mod query;
 mod relation;
 mod spelling;
+mod state;
 
 use execution::Execution;
 pub use execution::Transition;
-pub use failure::{Cause, Failure, History, Unmet};
+pub use failure::{Cause, Failure, History, Unmet, goal_text};
 pub use plan_file::{PlanFile, read_plan};
 use shakey_budget::{Budget, Stop};
 use shakey_pddl::{Model, Number, Step};
+pub use state::State;
 
 /// What [`validate`] found.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -242,12 +242,12 @@ impl<'a> Names<'a> {
     ) -> Diagnostic {
         Diagnostic::error(code, format!("unknown {kind} `{word}`"))
             .label(self.span(word), "not declared")
-            .suggest(did_you_mean(&word.to_lowercase(), known))
+            .suggest(did_you_mean(&word.to_ascii_lowercase(), known))
     }
 }
 
 fn look_up<'t, T>(table: &'t FxHashMap<&str, T>, word: &str) -> Option<&'t T> {
-    table.get(word).or_else(|| table.get(&*word.to_lowercase()))
+    table.get(word).or_else(|| table.get(&*word.to_ascii_lowercase()))
 }
 
 /// The type of `variable`, as PDDL.

@@ -1,0 +1,34 @@
+//! A state to look at.
+
+use shakey_budget::{Budget, Stop};
+use shakey_pddl::{Model, ObjectId, PredicateId, Step};
+
+use crate::execution::Execution;
+use crate::relation::Database;
+
+/// The true atoms, the static and the derived ones included.
+pub struct State(Database);
+
+impl State {
+    /// The state reached by as many of the first `steps` as apply.
+    pub fn after(model: &Model, steps: &[Step], budget: &mut Budget) -> Result<Self, Stop> {
+        let mut execution = Execution::new(model, budget)?;
+        for step in steps {
+            if execution.apply(step, budget)?.is_err() {
+                break;
+            }
+        }
+        let all: Vec<_> = model.predicates.indices().collect();
+        execution.derived.refresh(&all, &mut execution.database, budget)?;
+        Ok(Self(execution.database))
+    }
+
+    pub fn holds(&self, predicate: PredicateId, arguments: &[ObjectId]) -> bool {
+        self.0[predicate].holds(arguments.iter().copied())
+    }
+
+    /// The arguments of the true atoms of `predicate`.
+    pub fn tuples(&self, predicate: PredicateId) -> impl Iterator<Item = &[ObjectId]> {
+        self.0[predicate].true_tuples()
+    }
+}
