@@ -72,6 +72,11 @@ impl<'a> Analysis<'a> {
         facts.clone().all(|fact| facts.clone().all(|other| get(self.pairs.row(fact), other)))
     }
 
+    /// A bit for each fact that may hold together with `fact`. Neither may be derived.
+    pub fn partners(&self, fact: FactId) -> &[u64] {
+        self.pairs.row(fact.index())
+    }
+
     fn basic<'f>(&self, facts: &'f [FactId]) -> impl Iterator<Item = usize> + Clone + use<'f> {
         let count = self.pairs.count;
         facts.iter().map(|fact| fact.index()).filter(move |&fact| fact < count)
