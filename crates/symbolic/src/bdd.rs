@@ -82,6 +82,11 @@ pub fn apply_within(
     Ok(result)
 }
 
-fn apply(left: &Bdd, right: &Bdd, connective: impl Connective, budget: &mut Budget) -> Result<Bdd, Stop> {
+fn apply(
+    left: &Bdd,
+    right: &Bdd,
+    connective: impl Connective,
+    budget: &mut Budget,
+) -> Result<Bdd, Stop> {
     apply_within(u32::MAX as usize, left, right, connective, budget)?.ok_or(Stop::Memory)
 }

@@ -22,7 +22,8 @@ impl<'a> Conditions<'a> {
         let derived = vec![nowhere; variables.len() - encoding.order.len()];
         let mut conditions = Self { encoding, derived };
         let uses = axioms.bodies.iter().enumerate();
-        let uses = uses.flat_map(|(axiom, body)| body.iter().map(move |fact| (fact.index(), axiom)));
+        let uses =
+            uses.flat_map(|(axiom, body)| body.iter().map(move |fact| (fact.index(), axiom)));
         let readers = Lists::grouped(variables.fact_count(), uses);
 
         // Axioms are sorted by layer, so taking them in order finishes each layer before the next.
@@ -37,7 +38,9 @@ impl<'a> Conditions<'a> {
                 let head = axioms.heads[axiom];
                 if conditions.derive(head, &axioms.bodies[axiom], budget)? {
                     let readers = readers[head].iter().copied();
-                    agenda.extend(readers.filter(|&reader| !std::mem::replace(&mut is_due[reader], true)));
+                    agenda.extend(
+                        readers.filter(|&reader| !std::mem::replace(&mut is_due[reader], true)),
+                    );
                 }
             }
         }
@@ -51,9 +54,15 @@ impl<'a> Conditions<'a> {
     }
 
     /// The part of `set` in which those of `facts` hold that are derived.
-    pub fn and_derived(&self, mut set: Bdd, facts: &[FactId], budget: &mut Budget) -> Result<Bdd, Stop> {
+    pub fn and_derived(
+        &self,
+        mut set: Bdd,
+        facts: &[FactId],
+        budget: &mut Budget,
+    ) -> Result<Bdd, Stop> {
         for &fact in facts.iter().filter(|&&fact| !self.encoding.is_basic(fact)) {
-            let restrict = if self.encoding.variables.value(fact) == 1 { bdd::and } else { bdd::minus };
+            let restrict =
+                if self.encoding.variables.value(fact) == 1 { bdd::and } else { bdd::minus };
             set = restrict(&set, &self.derived[self.index(fact)], budget)?;
         }
         Ok(set)

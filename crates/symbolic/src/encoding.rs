@@ -61,7 +61,11 @@ impl<'a> Encoding<'a> {
     }
 
     /// The states in which `facts` hold. None of them is derived.
-    pub fn cube(&self, facts: impl Iterator<Item = FactId>, budget: &mut Budget) -> Result<Bdd, Stop> {
+    pub fn cube(
+        &self,
+        facts: impl Iterator<Item = FactId>,
+        budget: &mut Budget,
+    ) -> Result<Bdd, Stop> {
         let factor = |fact| Factor {
             var: self.variables.var(fact),
             values: Some(vec![self.variables.value(fact)]),
@@ -82,7 +86,12 @@ impl<'a> Encoding<'a> {
     }
 
     /// The set of just `state`.
-    pub fn singleton(&self, space: &Space, state: &State, budget: &mut Budget) -> Result<Bdd, Stop> {
+    pub fn singleton(
+        &self,
+        space: &Space,
+        state: &State,
+        budget: &mut Budget,
+    ) -> Result<Bdd, Stop> {
         self.cube(self.order.iter().map(|&var| space.layout.fact(state, var)), budget)
     }
 
@@ -103,7 +112,8 @@ impl<'a> Encoding<'a> {
         let bits = states.sat_witness()?;
         let bit = |level| u32::from(bits.value(BddVariable::from_index(level as usize)));
         let value = |var| self.levels(var).fold(0, |value, level| 2 * value + bit(level));
-        let facts: Vec<_> = self.order.iter().map(|&var| self.variables.fact(var, value(var))).collect();
+        let facts: Vec<_> =
+            self.order.iter().map(|&var| self.variables.fact(var, value(var))).collect();
         Some(space.state(&facts))
     }
 }
@@ -117,7 +127,13 @@ struct Builder<'b> {
 
 impl Builder<'_> {
     /// The diagram for the last `bits` of a variable, where `values` agree on the bits before.
-    fn build(&mut self, level: u32, bits: usize, values: Option<&[u32]>, change: Change) -> Result<NodeId, Stop> {
+    fn build(
+        &mut self,
+        level: u32,
+        bits: usize,
+        values: Option<&[u32]>,
+        change: Change,
+    ) -> Result<NodeId, Stop> {
         if values.is_some_and(<[_]>::is_empty) {
             return Ok(FALSE);
         }
@@ -125,7 +141,8 @@ impl Builder<'_> {
         self.budget.tick(40)?;
         let mut children = [FALSE; 2];
         if let Some(values) = values {
-            let (low, high) = values.split_at(values.partition_point(|value| value >> shift & 1 == 0));
+            let (low, high) =
+                values.split_at(values.partition_point(|value| value >> shift & 1 == 0));
             children[0] = self.build(level + 2, shift, Some(low), change)?;
             children[1] = self.build(level + 2, shift, Some(high), change)?;
         } else {

@@ -35,10 +35,16 @@ type Entry = [u32; 3];
 const FORK: u32 = 1 << 31;
 
 impl<'a> Images<'a> {
-    pub fn new(states: &Bdd, transitions: &'a Transitions, direction: Direction, budget: &mut Budget) -> Result<Self, Stop> {
+    pub fn new(
+        states: &Bdd,
+        transitions: &'a Transitions,
+        direction: Direction,
+        budget: &mut Budget,
+    ) -> Result<Self, Stop> {
         let (table, source) = Table::import(states, budget)?;
         let forks = &transitions.forks;
-        let mut images = Self { forks, direction, table, source, cache: Vec::new(), misses: 0, miss_work: 0 };
+        let mut images =
+            Self { forks, direction, table, source, cache: Vec::new(), misses: 0, miss_work: 0 };
         images.resize_cache((4 * states.size()).next_power_of_two().max(256), budget)?;
         Ok(images)
     }
@@ -52,15 +58,27 @@ impl<'a> Images<'a> {
     }
 
     #[inline]
-    fn image(&mut self, states: NodeId, relation: ForkId, budget: &mut Budget) -> Result<NodeId, Stop> {
+    fn image(
+        &mut self,
+        states: NodeId,
+        relation: ForkId,
+        budget: &mut Budget,
+    ) -> Result<NodeId, Stop> {
         match (states, relation) {
             (FALSE, _) | (_, NEVER) => Ok(FALSE),
             (_, IDENTITY) => Ok(states),
-            _ => self.cached(states, relation | FORK).map_or_else(|| self.compute_image(states, relation, budget), Ok),
+            _ => self
+                .cached(states, relation | FORK)
+                .map_or_else(|| self.compute_image(states, relation, budget), Ok),
         }
     }
 
-    fn compute_image(&mut self, states: NodeId, relation: ForkId, budget: &mut Budget) -> Result<NodeId, Stop> {
+    fn compute_image(
+        &mut self,
+        states: NodeId,
+        relation: ForkId,
+        budget: &mut Budget,
+    ) -> Result<NodeId, Stop> {
         let (node, fork) = (self.table.get(states), self.forks[relation as usize]);
         let level = node.level.min(fork.level);
         let branches = node.branches(states, level);
@@ -79,7 +97,11 @@ impl<'a> Images<'a> {
                 }
             };
         }
-        let result = if level == node.level && children == node.children { states } else { self.table.node(level, children, budget)? };
+        let result = if level == node.level && children == node.children {
+            states
+        } else {
+            self.table.node(level, children, budget)?
+        };
         self.remember([states, relation | FORK, result], budget)
     }
 
@@ -96,7 +118,8 @@ impl<'a> Images<'a> {
         let (first, second) = (self.table.get(a), self.table.get(b));
         let level = first.level.min(second.level);
         let (left, right) = (first.branches(a, level), second.branches(b, level));
-        let children = [self.union(left[0], right[0], budget)?, self.union(left[1], right[1], budget)?];
+        let children =
+            [self.union(left[0], right[0], budget)?, self.union(left[1], right[1], budget)?];
         let result = match (Node { level, children }) {
             node if node == first => a,
             node if node == second => b,

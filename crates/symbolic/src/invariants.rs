@@ -51,7 +51,16 @@ impl<'a> Invariants<'a> {
         let are_preserved = space.ops.iter().all(|&op| operators.conditional[op].is_empty());
         let given = if are_preserved { query.goal.clone() } else { Vec::new() };
         let (covers, agreements) = (Vec::new(), vec![None; encoding.order.len()]);
-        let mut invariants = Self { encoding, mutexes, possible, covers, agreements, are_preserved, given, sieve: None };
+        let mut invariants = Self {
+            encoding,
+            mutexes,
+            possible,
+            covers,
+            agreements,
+            are_preserved,
+            given,
+            sieve: None,
+        };
         invariants.covers = invariants.find_covers(space, query, budget)?;
         Ok(invariants)
     }
@@ -62,7 +71,10 @@ impl<'a> Invariants<'a> {
         for fact in facts.into_iter().filter(|&fact| self.encoding.is_basic(fact)) {
             let variables = self.encoding.variables;
             match self.mutexes {
-                Some(mutexes) => row.iter_mut().zip(mutexes.partners(fact)).for_each(|(word, other)| *word &= other),
+                Some(mutexes) => row
+                    .iter_mut()
+                    .zip(mutexes.partners(fact))
+                    .for_each(|(word, other)| *word &= other),
                 None => variables
                     .facts(variables.var(fact))
                     .filter(|&other| other != fact)
@@ -81,7 +93,8 @@ impl<'a> Invariants<'a> {
     /// The variables for which two rows have different bits, in ascending order.
     pub fn differences(&self, first: &[u64], second: &[u64]) -> Vec<VarId> {
         let words = first.iter().zip(second).enumerate();
-        let facts = words.flat_map(|(word, (a, b))| set_bits(a ^ b).map(move |bit| 64 * word + bit));
+        let facts =
+            words.flat_map(|(word, (a, b))| set_bits(a ^ b).map(move |bit| 64 * word + bit));
         facts.map(|fact| self.encoding.variables.var(FactId::new(fact))).dedup().collect()
     }
 
@@ -113,7 +126,9 @@ impl<'a> Invariants<'a> {
             // A cover goes with a variable of its own, whose mutexes keep it small.
             for cover in self.covers.iter().filter(|cover| variables.var(cover[0]) == var) {
                 let mut outside = vec![!0; allowed.len()];
-                cover.iter().for_each(|fact| shakey_heuristics::bits::remove(&mut outside, fact.index()));
+                cover
+                    .iter()
+                    .for_each(|fact| shakey_heuristics::bits::remove(&mut outside, fact.index()));
                 let vars = cover.iter().map(|&fact| variables.var(fact)).sorted().dedup();
                 let uncovered = self.encoding.product(self.factors(vars, &outside), budget)?;
                 part = bdd::minus(&part, &uncovered, budget)?;
@@ -124,7 +139,12 @@ impl<'a> Invariants<'a> {
     }
 
     /// Like [`Self::agreement`], but right only for states whose other facts are all `allowed`.
-    fn agreement_within(&self, var: VarId, allowed: &[u64], budget: &mut Budget) -> Result<Bdd, Stop> {
+    fn agreement_within(
+        &self,
+        var: VarId,
+        allowed: &[u64],
+        budget: &mut Budget,
+    ) -> Result<Bdd, Stop> {
         let mut cases = vec![self.encoding.product(Vec::new(), budget)?.not()];
         for fact in self.encoding.variables.facts(var).filter(|fact| get(allowed, fact.index())) {
             let mut row = self.compatible([fact]);
@@ -140,17 +160,32 @@ impl<'a> Invariants<'a> {
     }
 
     fn factors(&self, vars: impl Iterator<Item = VarId>, row: &[u64]) -> Vec<Factor> {
-        vars.map(|var| Factor { var, values: Some(self.values(var, row)), change: Change::Unmentioned }).collect()
+        vars.map(|var| Factor {
+            var,
+            values: Some(self.values(var, row)),
+            change: Change::Unmentioned,
+        })
+        .collect()
     }
 
     /// The mutex groups that hold a fact at the start, and lose one only when they gain one.
-    fn find_covers(&self, space: &Space<'a>, query: &Query, budget: &mut Budget) -> Result<Vec<&'a [FactId]>, Stop> {
+    fn find_covers(
+        &self,
+        space: &Space<'a>,
+        query: &Query,
+        budget: &mut Budget,
+    ) -> Result<Vec<&'a [FactId]>, Stop> {
         let Task { variables, mutex_groups, .. } = space.task;
         let members = mutex_groups.iter().enumerate();
-        let members = members.flat_map(|(group, facts)| facts.iter().map(move |fact| (fact.index(), group)));
+        let members =
+            members.flat_map(|(group, facts)| facts.iter().map(move |fact| (fact.index(), group)));
         let groups = shakey_task::Lists::grouped(variables.fact_count(), members);
         let mut is_cover = vec![false; mutex_groups.len()];
-        query.start.iter().flat_map(|&fact| &groups[fact]).for_each(|&group| is_cover[group] = true);
+        query
+            .start
+            .iter()
+            .flat_map(|&fact| &groups[fact])
+            .for_each(|&group| is_cover[group] = true);
         if is_cover.contains(&true) {
             for &op in &space.ops {
                 let effects = &space.task.operators.effects[op];
@@ -161,11 +196,18 @@ impl<'a> Invariants<'a> {
                 let added = effects.iter().filter(|fact| !overwritten(fact));
                 let gaining: Vec<_> = added.flat_map(|&fact| &groups[fact]).collect();
                 for fact in self.deletable(space.task, op, budget)? {
-                    groups[fact].iter().for_each(|group| is_cover[*group] &= gaining.contains(&group));
+                    groups[fact]
+                        .iter()
+                        .for_each(|group| is_cover[*group] &= gaining.contains(&group));
                 }
             }
         }
-        Ok(mutex_groups.iter().zip(is_cover).filter(|&(_, is_cover)| is_cover).map(|(group, _)| group).collect())
+        Ok(mutex_groups
+            .iter()
+            .zip(is_cover)
+            .filter(|&(_, is_cover)| is_cover)
+            .map(|(group, _)| group)
+            .collect())
     }
 
     /// The facts that `op` may make false.
@@ -174,7 +216,9 @@ impl<'a> Invariants<'a> {
         let before = self.compatible(operators.preconditions[op].iter().copied());
         let conditional = operators.conditional[op].iter().map(|effect| effect.then);
         let effects = operators.effects[op].iter().copied().chain(conditional);
-        let rivals = effects.flat_map(|effect| variables.facts(variables.var(effect)).filter(move |&fact| fact != effect));
+        let rivals = effects.flat_map(|effect| {
+            variables.facts(variables.var(effect)).filter(move |&fact| fact != effect)
+        });
         budget.tick((200 + 2 * before.len() + 2 * rivals.clone().count()) as Work)?;
         Ok(rivals.filter(|fact| get(&before, fact.index())).collect())
     }

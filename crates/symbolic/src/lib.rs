@@ -42,13 +42,16 @@ pub fn search(
     let groups = if mutexes.is_none() { Analysis::new(task, query, budget)? } else { None };
     let encoding = Encoding::new(task, order::variables(space, budget)?);
     let conditions = Conditions::new(task, &encoding, budget)?;
-    let mut invariants = Invariants::new(space, query, &encoding, mutexes.or(groups.as_ref()), budget)?;
+    let mut invariants =
+        Invariants::new(space, query, &encoding, mutexes.or(groups.as_ref()), budget)?;
     let relations = relation::by_cost(space, &conditions, &mut invariants, budget)?;
     let transitions = Transitions::new(relations, &encoding, budget)?;
 
-    let (start, goal) = (conditions.all(&query.start, budget)?, conditions.all(&query.goal, budget)?);
+    let (start, goal) =
+        (conditions.all(&query.start, budget)?, conditions.all(&query.goal, budget)?);
     let mut best = Best { cost: query.bound.unwrap_or(PathCost::MAX), meeting: None };
-    let mut sides = [Side::new(Direction::Forward, start.clone()), Side::new(Direction::Backward, goal)];
+    let mut sides =
+        [Side::new(Direction::Forward, start.clone()), Side::new(Direction::Backward, goal)];
     sides[1].meet(&start, 0, &mut best, budget)?;
     loop {
         let lower_bound = sides[0].cost().saturating_add(sides[1].cost());

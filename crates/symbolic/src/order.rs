@@ -35,7 +35,8 @@ fn causal_graph(space: &Space, budget: &mut Budget) -> Result<Lists<u32>, Stop> 
         let effect = variables.var(effect).raw();
         let causes = causes.iter().map(|&cause| variables.var(cause).raw());
         let causes = causes.filter(|&cause| cause != effect);
-        let work = 10 * causes.map(|cause| edges.insert((cause.min(effect), cause.max(effect)))).count();
+        let work =
+            10 * causes.map(|cause| edges.insert((cause.min(effect), cause.max(effect)))).count();
         budget.tick(5 + work as Work)
     };
     for &op in &space.ops {
@@ -56,12 +57,18 @@ fn causal_graph(space: &Space, budget: &mut Budget) -> Result<Lists<u32>, Stop> 
     let arcs = edges.iter().flat_map(|&(a, b)| [(a as usize, b), (b as usize, a)]);
     let unsorted = Lists::grouped(variables.len(), arcs);
     budget.tick(20 * edges.len() as Work)?;
-    let arcs = unsorted.iter().zip(0..).flat_map(|(list, a)| list.iter().map(move |&b| (b as usize, a)));
+    let arcs =
+        unsorted.iter().zip(0..).flat_map(|(list, a)| list.iter().map(move |&b| (b as usize, a)));
     Ok(Lists::grouped(variables.len(), arcs))
 }
 
 /// Swaps random pairs of variables wherever that shortens the edges.
-fn improve(graph: &Lists<u32>, places: &mut [i64], rng: &mut fastrand::Rng, budget: &mut Budget) -> Result<(), Stop> {
+fn improve(
+    graph: &Lists<u32>,
+    places: &mut [i64],
+    rng: &mut fastrand::Rng,
+    budget: &mut Budget,
+) -> Result<(), Stop> {
     let count = places.len();
     // With the sum of each variable's neighbours' places, a swap is judged in constant time.
     let sum = |neighbours: &[u32]| neighbours.iter().map(|&var| places[var as usize]).sum();

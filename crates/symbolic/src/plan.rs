@@ -25,7 +25,8 @@ pub fn trace(
     let (mut state, mut cost) = (middle.clone(), meeting.costs[0]);
     while let Some(earlier) = tracer.earlier_layers(&forward.layers, &state, cost, budget)? {
         let (parent, parent_cost) = tracer.parent(earlier, &state, cost, budget)?;
-        let is_wanted = |child: &State, price| price == cost - parent_cost && child.packed() == state.packed();
+        let is_wanted =
+            |child: &State, price| price == cost - parent_cost && child.packed() == state.packed();
         plan.push(tracer.operator(&parent, is_wanted, budget)?);
         (state, cost) = (parent, parent_cost);
     }
@@ -33,7 +34,8 @@ pub fn trace(
     let (mut state, mut cost) = (middle, meeting.costs[1]);
     while let Some(earlier) = tracer.earlier_layers(&backward.layers, &state, cost, budget)? {
         let is_wanted = |child: &State, price| {
-            let layers = cost.checked_sub(price).map_or(&[][..], |rest| &earlier[span(earlier, rest)]);
+            let layers =
+                cost.checked_sub(price).map_or(&[][..], |rest| &earlier[span(earlier, rest)]);
             tracer.position(layers, child).is_some()
         };
         let op = tracer.operator(&state, is_wanted, budget)?;
@@ -45,7 +47,8 @@ pub fn trace(
 
 /// Where the layers of `cost` are, or would be.
 fn span(layers: &[Layer], cost: PathCost) -> std::ops::Range<usize> {
-    layers.partition_point(|layer| layer.cost < cost)..layers.partition_point(|layer| layer.cost <= cost)
+    layers.partition_point(|layer| layer.cost < cost)
+        ..layers.partition_point(|layer| layer.cost <= cost)
 }
 
 struct Tracer<'a> {
@@ -56,7 +59,13 @@ struct Tracer<'a> {
 
 impl Tracer<'_> {
     /// The layers that `state` may have been reached from for `cost`, or `None` at the origin.
-    fn earlier_layers<'l>(&self, layers: &'l [Layer], state: &State, cost: PathCost, budget: &mut Budget) -> Result<Option<&'l [Layer]>, Stop> {
+    fn earlier_layers<'l>(
+        &self,
+        layers: &'l [Layer],
+        state: &State,
+        cost: PathCost,
+        budget: &mut Budget,
+    ) -> Result<Option<&'l [Layer]>, Stop> {
         let span = span(layers, cost);
         budget.tick((span.len() + 1) as Work * self.state_work())?;
         // A state that was still open came from a cheaper layer.
@@ -65,7 +74,13 @@ impl Tracer<'_> {
     }
 
     /// A state in `layers` from which `state` is reached for `cost`, with its own cost.
-    fn parent(&self, layers: &[Layer], state: &State, cost: PathCost, budget: &mut Budget) -> Result<(State, PathCost), Stop> {
+    fn parent(
+        &self,
+        layers: &[Layer],
+        state: &State,
+        cost: PathCost,
+        budget: &mut Budget,
+    ) -> Result<(State, PathCost), Stop> {
         let child = self.encoding.singleton(self.space, state, budget)?;
         let mut images = Images::new(&child, self.transitions, Direction::Backward, budget)?;
         for (price, relations) in &self.transitions.by_cost {
@@ -86,7 +101,12 @@ impl Tracer<'_> {
     }
 
     /// The first operator in `state` with a wanted successor and cost.
-    fn operator(&self, state: &State, is_wanted: impl Fn(&State, PathCost) -> bool, budget: &mut Budget) -> Result<OpId, Stop> {
+    fn operator(
+        &self,
+        state: &State,
+        is_wanted: impl Fn(&State, PathCost) -> bool,
+        budget: &mut Budget,
+    ) -> Result<OpId, Stop> {
         let (mut ops, mut child) = (Vec::new(), State::default());
         self.space.applicable(state, &mut ops);
         for op in ops {

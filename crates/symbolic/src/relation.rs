@@ -54,14 +54,18 @@ fn operator(
     let Task { variables, operators, .. } = task;
     let (precondition, effects) = (&operators.preconditions[op], &operators.effects[op]);
     let var = |fact: &FactId| variables.var(*fact);
-    let uncertain: Vec<_> = operators.conditional[op].iter().map(|effect| var(&effect.then)).sorted().dedup().collect();
-    let written: Vec<_> = effects.iter().map(var).merge(uncertain.iter().copied()).dedup().collect();
+    let uncertain: Vec<_> =
+        operators.conditional[op].iter().map(|effect| var(&effect.then)).sorted().dedup().collect();
+    let written: Vec<_> =
+        effects.iter().map(var).merge(uncertain.iter().copied()).dedup().collect();
     let is_written = |var| written.binary_search(&var).is_ok();
     let is_certain = |var| uncertain.binary_search(&var).is_err();
     let kept = precondition.iter().filter(|fact| !is_written(var(fact)));
     let before = invariants.compatible(precondition.iter().copied());
-    let after = invariants.compatible(kept.chain(effects).filter(|fact| is_certain(var(fact))).copied());
-    let throughout: Vec<_> = before.iter().zip(&after).map(|(before, after)| before & after).collect();
+    let after =
+        invariants.compatible(kept.chain(effects).filter(|fact| is_certain(var(fact))).copied());
+    let throughout: Vec<_> =
+        before.iter().zip(&after).map(|(before, after)| before & after).collect();
     budget.tick((1000 + before.len() * (2 * precondition.len() + effects.len())) as Work)?;
 
     // A fact that is ruled out on both sides needs no test: neither search brings it along.
@@ -69,13 +73,15 @@ fn operator(
     let tested = invariants.differences(&before, &after).into_iter().merge(read);
     let (mut factors, mut open) = (Vec::new(), Vec::new());
     for tested in tested.merge(written.iter().copied()).dedup() {
-        let values = invariants.values(tested, if is_written(tested) { &before } else { &throughout });
+        let values =
+            invariants.values(tested, if is_written(tested) { &before } else { &throughout });
         budget.tick(50 + variables.facts(tested).len() as Work)?;
         let effect = effects.binary_search_by_key(&tested, var).ok().filter(|_| is_certain(tested));
         if effect.is_some() && values.len() > 1 {
             open.push(tested);
         }
-        let change = effect.map_or(Change::Unmentioned, |at| Change::Set(variables.value(effects[at])));
+        let change =
+            effect.map_or(Change::Unmentioned, |at| Change::Set(variables.value(effects[at])));
         factors.push(Factor { var: tested, values: Some(values), change });
     }
     let mut pairs = conditions.encoding.product(factors, budget)?;
@@ -90,14 +96,24 @@ fn operator(
 }
 
 /// What `op` does to `var`, which it writes under conditions.
-fn conditional_change(task: &Task, op: OpId, var: VarId, conditions: &Conditions, budget: &mut Budget) -> Result<Bdd, Stop> {
+fn conditional_change(
+    task: &Task,
+    op: OpId,
+    var: VarId,
+    conditions: &Conditions,
+    budget: &mut Budget,
+) -> Result<Bdd, Stop> {
     let Task { variables, operators, .. } = task;
-    let relation = |change, budget: &mut Budget| conditions.encoding.product(vec![Factor { var, values: None, change }], budget);
+    let relation = |change, budget: &mut Budget| {
+        conditions.encoding.product(vec![Factor { var, values: None, change }], budget)
+    };
     let set = |fact| Change::Set(variables.value(fact));
     let default = operators.effects[op].iter().find(|&&fact| variables.var(fact) == var);
     let mut change = relation(default.map_or(Change::Keep, |&fact| set(fact)), budget)?;
     budget.tick(operators.conditional[op].len() as Work)?;
-    for effect in operators.conditional[op].iter().filter(|effect| variables.var(effect.then) == var) {
+    for effect in
+        operators.conditional[op].iter().filter(|effect| variables.var(effect.then) == var)
+    {
         let condition = conditions.all(operators.condition(effect), budget)?;
         let fired = bdd::and(&condition, &relation(set(effect.then), budget)?, budget)?;
         change = bdd::or(&fired, &bdd::minus(&change, &condition, budget)?, budget)?;
@@ -106,7 +122,13 @@ fn conditional_change(task: &Task, op: OpId, var: VarId, conditions: &Conditions
 }
 
 /// Splits the `pairs` of `op` by what they cost.
-fn price(task: &Task, op: OpId, pairs: Bdd, conditions: &Conditions, budget: &mut Budget) -> Result<BTreeMap<Cost, Bdd>, Stop> {
+fn price(
+    task: &Task,
+    op: OpId,
+    pairs: Bdd,
+    conditions: &Conditions,
+    budget: &mut Budget,
+) -> Result<BTreeMap<Cost, Bdd>, Stop> {
     let operators = &task.operators;
     let mut parts = BTreeMap::from([(operators.costs[op], pairs)]);
     for surcharge in &operators.surcharges[op] {
@@ -128,7 +150,12 @@ fn price(task: &Task, op: OpId, pairs: Bdd, conditions: &Conditions, budget: &mu
 }
 
 /// `None` if the union would be too large.
-fn union(a: &Relation, b: &Relation, encoding: &Encoding, budget: &mut Budget) -> Result<Option<Relation>, Stop> {
+fn union(
+    a: &Relation,
+    b: &Relation,
+    encoding: &Encoding,
+    budget: &mut Budget,
+) -> Result<Option<Relation>, Stop> {
     if a.pairs.size() + b.pairs.size() > MAX_NODES {
         return Ok(None);
     }

@@ -76,7 +76,13 @@ impl Side {
     }
 
     /// Updates `best` with any of `states`, which the other side reached for `cost`, closed here.
-    pub fn meet(&self, states: &Bdd, cost: PathCost, best: &mut Best, budget: &mut Budget) -> Result<(), Stop> {
+    pub fn meet(
+        &self,
+        states: &Bdd,
+        cost: PathCost,
+        best: &mut Best,
+        budget: &mut Budget,
+    ) -> Result<(), Stop> {
         let common = bdd::and(states, &self.closed, budget)?;
         if common.is_false() {
             return Ok(());
@@ -105,7 +111,9 @@ impl Side {
     ) -> Result<(), Stop> {
         let (start, size) = (budget.work(), self.frontier().states.size());
         let mut found = Best { cost: best.cost, meeting: None };
-        let step = budget.attempt(allowance, |budget| self.step(other, transitions, invariants, &mut found, budget))?;
+        let step = budget.attempt(allowance, |budget| {
+            self.step(other, transitions, invariants, &mut found, budget)
+        })?;
         let work = budget.work() - start;
         self.spent += work;
         let Some(Step { generated, next }) = step else {
@@ -166,7 +174,8 @@ impl Side {
         let free = transitions.by_cost.partition_point(|&(price, _)| price == 0);
         let (free, paid) = transitions.by_cost.split_at(free);
         if let [(_, relations)] = free {
-            let image = Images::new(&frontier, transitions, self.direction, budget)?.under(relations, budget)?;
+            let image = Images::new(&frontier, transitions, self.direction, budget)?
+                .under(relations, budget)?;
             if let Some((layer, closed)) = close(*cost, &image, best, budget)? {
                 let plateau = Rc::new(bdd::or(&plateau, &layer.states, budget)?);
                 return Ok(Step { generated: Vec::new(), next: Some((layer, closed, plateau)) });
@@ -185,11 +194,14 @@ impl Side {
         generated.retain(|layer| !layer.states.is_false());
 
         let mut next = None;
-        let costs = itertools::merge(self.open.keys().copied(), generated.iter().map(|layer| layer.cost));
+        let costs =
+            itertools::merge(self.open.keys().copied(), generated.iter().map(|layer| layer.cost));
         for cost in itertools::Itertools::dedup(costs) {
-            let fresh = generated.iter().filter(|layer| layer.cost == cost).map(|layer| &layer.states);
+            let fresh =
+                generated.iter().filter(|layer| layer.cost == cost).map(|layer| &layer.states);
             let parts = self.open.get(&cost).into_iter().flatten().chain(fresh).cloned().collect();
-            let bucket = bdd::merge(parts, |a: &Rc<Bdd>, b| Ok(Some(Rc::new(bdd::or(a, b, budget)?))))?;
+            let bucket =
+                bdd::merge(parts, |a: &Rc<Bdd>, b| Ok(Some(Rc::new(bdd::or(a, b, budget)?))))?;
             if let Some((layer, closed)) = close(cost, &bucket[0], best, budget)? {
                 let plateau = layer.states.clone();
                 next = Some((layer, closed, plateau));

@@ -34,7 +34,9 @@ impl Table {
     pub fn import(bdd: &Bdd, budget: &mut Budget) -> Result<(Self, NodeId), Stop> {
         let mut table = Self::new(bdd.num_vars().into());
         budget.reserve(bdd.size() * size_of::<Node>())?;
-        table.nodes.extend(bdd.pointers().skip(2).map(|pointer| read(bdd, pointer.to_index() as NodeId)));
+        table
+            .nodes
+            .extend(bdd.pointers().skip(2).map(|pointer| read(bdd, pointer.to_index() as NodeId)));
         table.reindex(budget)?;
         Ok((table, bdd.root_pointer().to_index() as NodeId))
     }
@@ -50,7 +52,12 @@ impl Table {
 
     /// The node that tests `level`, or the only child if the test makes no difference.
     #[inline]
-    pub fn node(&mut self, level: u32, children: [NodeId; 2], budget: &mut Budget) -> Result<NodeId, Stop> {
+    pub fn node(
+        &mut self,
+        level: u32,
+        children: [NodeId; 2],
+        budget: &mut Budget,
+    ) -> Result<NodeId, Stop> {
         if children[0] == children[1] {
             return Ok(children[0]);
         }
@@ -88,8 +95,14 @@ impl Table {
         for (id, node) in nodes.iter().enumerate() {
             if id <= TRUE as usize || places[id] != 0 {
                 places[id] = kept.len() as u32;
-                let [low, high] = node.children.map(|child| BddPointer::from_index(places[child as usize] as usize));
-                kept.push(BddNode::mk_node(BddVariable::from_index(node.level as usize), low, high));
+                let [low, high] = node
+                    .children
+                    .map(|child| BddPointer::from_index(places[child as usize] as usize));
+                kept.push(BddNode::mk_node(
+                    BddVariable::from_index(node.level as usize),
+                    low,
+                    high,
+                ));
                 budget.tick(2 * NODE_WORK)?;
             }
         }
@@ -139,7 +152,10 @@ impl Node {
 pub fn read(bdd: &Bdd, id: NodeId) -> Node {
     let pointer = BddPointer::from_index(id as usize);
     let children = [bdd.low_link_of(pointer), bdd.high_link_of(pointer)];
-    Node { level: bdd.var_of(pointer).to_index() as u32, children: children.map(|child| child.to_index() as NodeId) }
+    Node {
+        level: bdd.var_of(pointer).to_index() as u32,
+        children: children.map(|child| child.to_index() as NodeId),
+    }
 }
 
 #[inline]

@@ -35,12 +35,17 @@ pub struct Transitions {
 }
 
 impl Transitions {
-    pub fn new(relations: Vec<(Cost, Relation)>, encoding: &Encoding, budget: &mut Budget) -> Result<Self, Stop> {
+    pub fn new(
+        relations: Vec<(Cost, Relation)>,
+        encoding: &Encoding,
+        budget: &mut Budget,
+    ) -> Result<Self, Stop> {
         let end = Fork { level: u32::MAX, stay: [NEVER; 2], flip: [NEVER; 2] };
         let mut transitions = Self { forks: vec![end; 2], by_cost: Vec::new() };
         let mut ids = FxHashMap::default();
         for (cost, Relation { pairs, written }) in relations {
-            let mut written: Vec<_> = written.iter().flat_map(|&var| encoding.levels(var)).collect();
+            let mut written: Vec<_> =
+                written.iter().flat_map(|&var| encoding.levels(var)).collect();
             written.sort_unstable();
             let (forks, done) = (&mut transitions.forks, vec![None; pairs.size()]);
             let mut translation = Translation { pairs: &pairs, forks, ids: &mut ids, done, budget };
