@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
 use fastrand::Rng;
+use itertools::Itertools;
 use shakey_budget::{Budget, Work};
 use shakey_search::pruning::{Scratch, Stubborn, Symmetries};
 use shakey_task::{Conditional, Cost, FactId, OpId, PathCost, Query, Space, State, Task, VarId};
@@ -302,6 +303,100 @@ fn pruning_keeps_the_optimal_cost_with_conditional_effects_and_surcharges() {
 #[test]
 fn pruning_keeps_the_optimal_cost_with_axioms() {
     assert_eq!(check_random_tasks(true, true).by_stubborn_sets, 0);
+}
+
+/// Every state with the cost and length of its best plan, if it has one.
+fn distances(space: &Space, goal: &[FactId]) -> Vec<(State, Option<(PathCost, u32)>)> {
+    let variables = &space.task.variables;
+    let states = variables.ids().map(|var| variables.facts(var)).multi_cartesian_product();
+    let states = states.map(|facts| space.state(&facts));
+    let at_goal = |state: &State| space.layout.all_hold(state, goal).then_some((0, 0));
+    let mut table: Vec<_> = states.map(|state| (state.clone(), at_goal(&state))).collect();
+    loop {
+        let mut is_final = true;
+        for index in 0..table.len() {
+            let (state, known) = &table[index];
+            let ops = space.ops.iter().filter(|&&op| space.is_applicable(state, op));
+            let best =
+                ops.filter_map(|&op| distance_by(space, &table, state, op)).chain(*known).min();
+            is_final &= best == std::mem::replace(&mut table[index].1, best);
+        }
+        if is_final {
+            return table;
+        }
+    }
+}
+
+/// The cost and length of the best plan in `table` that starts with `op`.
+fn distance_by(
+    space: &Space,
+    table: &[(State, Option<(PathCost, u32)>)],
+    state: &State,
+    op: OpId,
+) -> Option<(PathCost, u32)> {
+    let mut child = state.clone();
+    let step = PathCost::from(space.advance(&mut child, op));
+    let (cost, length) = table.iter().find(|(other, _)| other[..] == child[..])?.1?;
+    Some((cost + step, length + 1))
+}
+
+#[test]
+fn a_stubborn_operator_starts_a_best_plan_in_every_state() {
+    let (mut scratch, mut ops, mut pruned) = (Scratch::default(), Vec::new(), 0);
+    for seed in 0..4000 {
+        let (rng, mut task) = (&mut Rng::with_seed(seed), Task::default());
+        let stored = [2, 2, 2, 3].map(|size| variable(&mut task, size, None)).to_vec();
+        let part = Part { stored, derived: Vec::new() };
+        for _ in 0..rng.usize(3..8) {
+            let mut op = part.operator(rng.bool(), rng);
+            op.conditional.truncate(1);
+            op.add_to(&mut task);
+        }
+        let goal = sorted(Part::draw(&part.stored, rng.usize(2..=3), rng));
+        let space = Space::new(&task, &mut Budget::default()).unwrap();
+        let stubborn = Stubborn::new(&space, &goal, &mut Budget::default()).unwrap().unwrap();
+        let table = distances(&space, &goal);
+        for (state, distance) in table.iter().filter(|(_, d)| d.is_some_and(|d| d != (0, 0))) {
+            space.applicable(state, &mut ops);
+            let applicable = ops.len();
+            stubborn.prune(state, &mut ops, &mut scratch, &mut 0);
+            let best = ops.iter().filter_map(|&op| distance_by(&space, &table, state, op)).min();
+            assert_eq!(best, *distance, "seed {seed}");
+            pruned += usize::from(ops.len() < applicable);
+        }
+    }
+    assert!(pruned > 4000, "{pruned}");
+}
+
+/// Colour refinement cannot tell a hub of one long ring from a hub of two short ones.
+#[test]
+fn look_alikes_are_not_taken_for_symmetries() {
+    for seed in 0..50 {
+        let (rng, mut task) = (&mut Rng::with_seed(seed), Task::default());
+        let mut places = variable(&mut task, 28, None);
+        let hubs = places[..4].to_vec();
+        rng.shuffle(&mut places[4..]);
+        let mut ring_sizes = HashMap::new();
+        for ((hub, rim), size) in hubs.into_iter().zip(places[4..].chunks(6)).zip([6, 3, 3, 6]) {
+            ring_sizes.insert(hub, 10 * size);
+            Operator { effects: vec![hub], ..Operator::default() }.add_to(&mut task);
+            for (&from, &to) in rim.chunks(size).flat_map(|r| r.iter().circular_tuple_windows()) {
+                ring_sizes.insert(from, size);
+                for precondition in [vec![hub], vec![from]] {
+                    Operator { precondition, effects: vec![to], ..Operator::default() }
+                        .add_to(&mut task);
+                }
+            }
+        }
+        let space = Space::new(&task, &mut Budget::default()).unwrap();
+        let symmetries = symmetries(&space, &[]).unwrap();
+        for place in places {
+            let mut packed = space.state(&[place]).packed().to_vec();
+            symmetries.canonicalise(&mut packed, &mut Scratch::default(), &mut 0);
+            let canonical = space.layout.fact(&packed, VarId::new(0));
+            assert_eq!(ring_sizes[&canonical], ring_sizes[&place], "seed {seed}");
+        }
+    }
 }
 
 /// Counters that each go from 0 to 2.
