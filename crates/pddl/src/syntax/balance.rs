@@ -114,7 +114,12 @@ pub fn unclosed(text: &str, segment: Span, outer: &[usize], count: isize) -> Dia
         previous = token;
     }
     let at_end = open.last().map(|&list| (list, previous));
-    let (list, last) = by_shape.or(by_indent).or(at_end).expect("a list is left open");
+    // Recovery from an earlier error may have assumed a parenthesis that the text lacks.
+    let Some((list, last)) = by_shape.or(by_indent).or(at_end) else {
+        let end = Span::new(segment.file, previous.end()..previous.end());
+        return Diagnostic::error("missing-parenthesis", "missing `)`")
+            .label(end, "it probably belongs here");
+    };
     let opening = list.open.start..list.head.unwrap_or(list.open).end();
     let message = format!("missing `)` to close {}", Quoted(&text[opening.clone()]));
     let diagnostic = Diagnostic::error("missing-parenthesis", message)

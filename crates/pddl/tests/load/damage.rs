@@ -110,3 +110,8 @@ fn mutated_files_get_a_model_or_a_reason() {
     }
     assert!(models > 20);
 }
+
+#[test]
+fn recovery_may_assume_parentheses_that_are_not_there() {
+    assert_eq!(Run::new("(define (domain d) :types)", PROBLEM).codes(), ["missing-parenthesis"; 2]);
+}
