@@ -19,6 +19,8 @@ pub struct Costs {
     pub initial: Option<(Number, Span)>,
     /// The functions that an expression reads.
     pub read: FxHashSet<FunctionId>,
+    /// How many undeclared functions have been given a value.
+    pub undeclared: usize,
     /// The functions that are a whole amount, each with one such effect.
     charged: FxHashMap<FunctionId, Span>,
     negative: Vec<(Number, Span)>,

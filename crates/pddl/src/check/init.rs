@@ -137,8 +137,10 @@ impl Checker<'_> {
         let arity = term.children().skip(1).count();
         let read = self.costs.read.iter().map(|&function| &self.model.functions[function]);
         let alike = read.filter(|function| function.parameters.len() == arity);
-        let is_slip = did_you_mean(name.text(), alike.map(|function| &*function.name)).is_some()
-            || self.predicate_ids.contains_key(name.text());
+        self.costs.undeclared += 1;
+        let is_slip = self.predicate_ids.contains_key(name.text())
+            || (self.costs.undeclared <= MOST_PROOFREAD
+                && did_you_mean(name.text(), alike.map(|function| &*function.name)).is_some());
         self.report.silence("value", name.text());
         if (is_slip || self.report.takes_warnings()) && !self.report.is_old("function", name.text())
         {

@@ -28,6 +28,9 @@ use crate::report::{Quoted, Report, counted};
 use crate::syntax::{Definition, Kind, Node, Role, Rule, Tree, unexpected};
 use crate::*;
 
+/// How many harmless-looking names of one kind are compared with all others for a likely slip.
+const MOST_PROOFREAD: usize = 50;
+
 /// The model of a domain and a problem, unless `report` ends up with more than warnings.
 pub fn model(
     sources: &Sources,

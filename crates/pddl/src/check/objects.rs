@@ -22,7 +22,9 @@ impl Checker<'_> {
         let count: usize = definition.sections(kind).map(|section| section.items).sum();
         // Growing a huge table would take too long between two looks at the budget.
         let count = count.min(MAX_OBJECTS);
-        self.budget.reserve(count * size_of::<u64>())?;
+        self.budget.reserve(count * size_of::<Object>())?;
+        self.model.objects.raw.reserve_exact(count);
+        self.sorts.of_object.raw.reserve_exact(count);
         self.object_ids.reserve(count, |&id| hash(&*self.model.objects[id].name));
         for section in definition.sections(kind) {
             let mut pending = Pending::default();

@@ -67,13 +67,13 @@ impl Sorts {
 impl Checker<'_> {
     pub(super) fn types(&mut self, domain: &Definition) -> Result<(), Stop> {
         let mut listed = FixedBitSet::with_capacity(MAX_TYPES);
-        listed.insert(OBJECT.index());
+
         for section in domain.sections(Kind::Types) {
             let mut pending = Vec::new();
             self.each_item(Rule::names, section.windows(), |this, item| match item.rule() {
                 Rule::name => {
                     let ty = this.declare_type(item);
-                    if !listed.put(ty.index()) {
+                    if ty != OBJECT && !listed.put(ty.index()) {
                         this.model.types[ty].span = Some(item.span());
                     }
                     pending.push(ty);
@@ -134,7 +134,8 @@ impl Checker<'_> {
     /// A parent is declared by its use, so a slip in its name would quietly split the hierarchy.
     fn proofread_parents(&mut self, listed: &FixedBitSet) -> Result<(), Stop> {
         let types = &self.model.types;
-        for (_, parent) in types.iter_enumerated().filter(|(id, _)| !listed[id.index()]) {
+        let unlisted = types.iter_enumerated().skip(1).filter(|(id, _)| !listed[id.index()]);
+        for (_, parent) in unlisted.take(MOST_PROOFREAD) {
             self.budget.tick(types.len() as Work * 100)?;
             let names = listed.ones().map(|index| &types[index]);
             let unrelated =
@@ -235,6 +236,20 @@ impl Checker<'_> {
         if self.report.errors() > 0 {
             return Ok(());
         }
+        let mut counts = vec![0; self.sorts.ancestors.len()];
+        self.sorts.of_object.iter().for_each(|&sort| counts[usize::from(sort)] += 1);
+        let mut sizes = vec![0; self.model.types.len()];
+        for (types, count) in
+            self.sorts.ancestors.iter().zip(counts).filter(|(_, count)| *count > 0)
+        {
+            types.ones().for_each(|ty| sizes[ty] += count);
+        }
+        self.budget.reserve(sizes.iter().sum::<usize>() * size_of::<ObjectId>())?;
+        self.model
+            .types
+            .iter_mut()
+            .zip(sizes)
+            .for_each(|(ty, size)| ty.objects.reserve_exact(size));
         for (object, &sort) in self.sorts.of_object.iter_enumerated() {
             for ty in self.sorts.ancestors[usize::from(sort)].ones() {
                 self.budget.tick(5)?;

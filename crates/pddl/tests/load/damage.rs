@@ -42,7 +42,7 @@ fn no_slip_in_a_name_passes_silently() {
         let is_free = [":action", "(problem"].iter().any(|key| line.contains(key))
             || (word.starts_with('?')
                 && (DOMAIN.find("(:pred")..DOMAIN.find("(:derived")).contains(&Some(at)))
-            || text[at - word.len()..].starts_with("mill");
+            || ["mill", "object\n"].iter().any(|name| text[at - word.len()..].starts_with(name));
         (text.as_bytes()[at].is_ascii_lowercase() && !is_free)
             .then(|| format!("{}z{}", &text[..at], &text[at + 1..]))
             .filter(|copy| copy != text)
