@@ -1,0 +1,185 @@
+//! Turns a lifted [`Model`] into a finite-domain [`Task`].
+//!
+//! | Stage | Module | Result |
+//! |---|---|---|
+//! | Normalise | [`query`] | conditions as database queries |
+//! | Explore | `explore` | the atoms and action instances that the relaxed task reaches |
+//! | Instantiate | `instantiate`, `conditions` | a propositional task, with no static atoms |
+//! | Find mutexes | `invariants`, `mutexes` | groups guessed on the schemas, proved on that task |
+//! | Prune | `simplify`, `reach`, `relevance` | only what can happen and can matter |
+//! | Encode | `variables`, `costs`, `encode` | finite-domain variables and whole costs |
+
+mod blocks;
+mod conditions;
+mod costs;
+mod encode;
+mod explore;
+mod instances;
+mod instantiate;
+mod invariants;
+mod mutexes;
+mod origins;
+pub mod query;
+mod reach;
+mod relevance;
+mod sas;
+mod simplify;
+mod text;
+mod variables;
+
+use shakey_budget::{Budget, MILLISECOND, Stop, Work};
+use shakey_pddl::{ActionId, Model, Number, Span};
+use shakey_task::{Cost, Lists, PathCost, Query, Task};
+
+use blocks::{Blocks, Literal};
+use costs::{Amounts, Scale};
+use encode::Encoding;
+use explore::EffectRules;
+use mutexes::Groups;
+pub use origins::{Meaning, Origins};
+use query::{Database, Kind, Program, Schema};
+pub use sas::SasError;
+use variables::{Usage, Variable};
+
+/// The most instances of actions and rules that grounding accepts.
+pub const MAX_INSTANCES: usize = 10_000_000;
+
+/// The most ground atoms that grounding accepts.
+pub const MAX_ATOMS: usize = 20_000_000;
+
+/// The most counted work that finding the instances may take.
+pub const MAX_JOIN_WORK: Work = 1_000 * MILLISECOND;
+
+/// The most that the ground conditions and effects may take up, in words of four bytes.
+pub const MAX_SIZE: usize = 250_000_000;
+
+/// How much of the model a grounding keeps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// Only what can matter for this goal, in as few variables as possible.
+    OneShot,
+    /// Every action and every changeable atom that the relaxed task reaches, useful or not. Each
+    /// atom has a variable of its own.
+    Literal,
+}
+
+/// Why there is no ground task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum GroundError {
+    #[error(transparent)]
+    Stopped(#[from] Stop),
+    /// One of the `MAX_` limits was passed, mostly through this action.
+    #[error("the action has too many instances to ground")]
+    Explodes { action: ActionId },
+    /// The same, through the rule or the goal at this place.
+    #[error("the formula has too many instances to ground")]
+    FormulaExplodes { span: Span },
+    /// A cost of this action comes out negative, or too large to add up.
+    #[error("the action has a cost that is negative or too large")]
+    CostOutOfRange { action: ActionId },
+}
+
+/// A ground task with its way back to the model.
+#[derive(Clone, Debug)]
+pub struct Grounding {
+    /// Its operators are in the order of their actions, then of their arguments' ids.
+    pub task: Task,
+    /// The problem's start and goal, with no bound.
+    pub query: Query,
+    pub origins: Origins,
+    scale: Scale,
+    goal_is_reachable: bool,
+}
+
+/// Grounds `model`. The result depends on nothing but the model and the scope.
+pub fn ground(model: &Model, scope: Scope, budget: &mut Budget) -> Result<Grounding, GroundError> {
+    let mut program = Program::new(model, budget)?;
+    let effect_rules = EffectRules::new(&mut program);
+    let mut database = Database::new(&program, model, budget)?;
+    let instances = explore::explore(&mut database, &effect_rules, budget)?;
+
+    let mut amounts = Amounts::new(model);
+    let mut blocks =
+        instantiate::instantiate(model, &mut database, &instances, &mut amounts, scope, budget)?;
+    let guesses = invariants::guess_groups(&database, &instances, budget)?;
+    let groups = Groups::prove(guesses, &blocks, budget)?;
+    let variables = match scope {
+        Scope::OneShot => keep_least(&mut blocks, &groups, &database, budget)?,
+        Scope::Literal => keep_all(&mut blocks, &database, budget)?,
+    };
+
+    let scale = Scale::new(model, &amounts, &blocks, budget)?;
+    let encoding = Encoding::new(&blocks, &variables, &database);
+    let (operators, numbers) = encoding.operators(&scale, scope, budget)?;
+    let (axioms, mutex_groups) = (encoding.axioms(budget)?, encoding.mutex_groups(&groups));
+    let task = Task { variables: encoding.variables, operators, axioms, mutex_groups };
+    let goal_is_reachable = blocks.goal().alive;
+    let actions = instances.into_iter().take(model.actions.len());
+    let origins = Origins::new(&database, &variables, goal_is_reachable, actions, numbers);
+    Ok(Grounding { task, query: encoding.query, origins, scale, goal_is_reachable })
+}
+
+fn keep_least(
+    blocks: &mut Blocks,
+    groups: &Groups,
+    database: &Database,
+    budget: &mut Budget,
+) -> Result<Vec<Variable>, Stop> {
+    let blindly_deleted = &simplify::simplify(blocks, groups, budget)?;
+    let reached = &reach::reach(blocks, budget)?;
+    let needed = relevance::keep_relevant(blocks, reached, budget)?;
+    let is_read = |atom| [false, true].iter().any(|&sign| needed[Literal::new(atom, sign).index()]);
+    let kept = &blocks.atoms().map(is_read).collect::<Vec<_>>();
+    Ok(variables::choose(blocks, groups, &Usage { kept, reached, blindly_deleted }, database))
+}
+
+fn keep_all(
+    blocks: &mut Blocks,
+    database: &Database,
+    budget: &mut Budget,
+) -> Result<Vec<Variable>, Stop> {
+    let groups = &Groups::new(Lists::default(), Vec::new(), blocks);
+    let blindly_deleted = &simplify::simplify(blocks, groups, budget)?;
+    let reached = &reach::reach(blocks, budget)?;
+    let statics = database.initial(Kind::Static).end;
+    let can_hold = |atom| atom >= statics && reached[Literal::new(atom, true).index()];
+    let kept = &blocks.atoms().map(can_hold).collect::<Vec<_>>();
+    Ok(variables::choose(blocks, groups, &Usage { kept, reached, blindly_deleted }, database))
+}
+
+impl Grounding {
+    /// False if grounding alone has proved that there is no plan: the relaxed task does not reach
+    /// the goal or, with [`Scope::OneShot`], two of its atoms are mutex.
+    pub fn goal_is_reachable(&self) -> bool {
+        self.goal_is_reachable
+    }
+
+    /// False if the costs did not fit a [`Cost`] at any scale, and were rounded down.
+    pub fn costs_are_exact(&self) -> bool {
+        self.scale.exact
+    }
+
+    /// The bound for [`Query::bound`] that admits the plans whose metric is below `bound`. With
+    /// rounded costs, it may admit others too.
+    pub fn bound(&self, bound: Number) -> PathCost {
+        self.scale.bound(bound)
+    }
+
+    /// The metric's value after a plan of this scaled cost, unless it is too large to represent.
+    /// With rounded costs, the true value may be higher.
+    pub fn value(&self, cost: PathCost) -> Option<Number> {
+        self.scale.value(cost)
+    }
+
+    /// A scaled cost in the metric's own units, for display.
+    pub fn amount(&self, cost: Cost) -> f64 {
+        self.scale.amount(cost)
+    }
+}
+
+impl GroundError {
+    fn explodes(schema: &Schema) -> Self {
+        let formula = Self::FormulaExplodes { span: schema.span };
+        schema.action.map_or(formula, |action| Self::Explodes { action })
+    }
+}
