@@ -132,7 +132,7 @@ impl Checker<'_> {
         let mut error = unexpected(node.written(), node.span(), "the name of an object");
         if node.rule() == Rule::variable {
             error = error.help("only variables start with `?`");
-        } else if error.help.is_none() {
+        } else if error.help.is_none() && node.text().starts_with('(') {
             error = error.help("list objects without parentheses: `a b - type c - other-type`");
         }
         self.reject(node, error);

@@ -42,6 +42,7 @@ fn advice(text: &str) -> Option<&'static str> {
         '!' | '~' | '\u{ac}' => "negation is written `(not (...))`",
         '&' | '\u{2227}' => "conjunction is written `(and (...) (...))`",
         '|' | '\u{2228}' => "disjunction is written `(or (...) (...))`",
+        c if c.is_control() => "remove this invisible control character",
         '(' => match tokens(text, 1).next()? {
             head if head.is_any(&["!=", "<>", "/="]) => "inequality is written `(not (= ?x ?y))`",
             head if head.is("==") => "equality is written with a single `=`",
