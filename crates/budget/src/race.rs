@@ -12,16 +12,34 @@ use crate::{Budget, MILLISECOND, Stop, Team, Work};
 
 type Job<'a, T> = Box<dyn FnOnce(&mut Budget) -> Result<Option<T>, Stop> + Send + 'a>;
 
-/// One competitor in [`Budget::race`].
+/// One competitor in [`Budget::race`]. Its job gives the answer, or `None` to retire.
 pub struct Entrant<'a, T> {
-    /// Where its clock starts. It does nothing until another entrant gets that far.
-    pub delay: Work,
-    /// How fast its clock runs: an entrant with 2 gets half the work of one with 1.
-    pub handicap: u64,
-    /// It retires when half of the memory is in use, leaving the rest to the others.
-    pub expendable: bool,
-    /// Gives the answer, or `None` to retire.
-    pub job: Job<'a, T>,
+    delay: Work,
+    handicap: u64,
+    expendable: bool,
+    job: Job<'a, T>,
+}
+
+impl<'a, T> Entrant<'a, T> {
+    /// An entrant that starts at once, with a full share of the work and all of the memory.
+    pub fn new(job: impl FnOnce(&mut Budget) -> Result<Option<T>, Stop> + Send + 'a) -> Self {
+        Self { delay: 0, handicap: 1, expendable: false, job: Box::new(job) }
+    }
+
+    /// Sets where its clock starts. It does nothing until another entrant gets that far.
+    pub fn delay(self, delay: Work) -> Self {
+        Self { delay, ..self }
+    }
+
+    /// Sets how fast its clock runs: an entrant with 2 gets half the work of one with 1.
+    pub fn handicap(self, handicap: u64) -> Self {
+        Self { handicap, ..self }
+    }
+
+    /// Makes it retire when half of the memory is in use, leaving the rest to the others.
+    pub fn expendable(self) -> Self {
+        Self { expendable: true, ..self }
+    }
 }
 
 impl Budget {
@@ -34,7 +52,8 @@ impl Budget {
             entrants.iter().map(|entrant| Runner { time: entrant.delay, phase: Phase::Waiting });
         let field =
             Field { runners: runners.collect(), free_cores: threads, lead: 0, record: Work::MAX };
-        let track = Arc::new(Track { field: Mutex::new(field), changed: Condvar::new() });
+        let outer = self.lane.clone();
+        let track = Arc::new(Track { field: Mutex::new(field), changed: Condvar::new(), outer });
         track.assign_cores(&mut track.field());
 
         let mut runs = entrants.into_iter().enumerate().map(|(index, entrant)| {
@@ -62,10 +81,10 @@ impl Budget {
 
         let answers = results.iter_mut().filter_map(|result| result.as_mut().ok()?.take());
         if let Some((time, answer)) = answers.min_by_key(|&(time, _)| time) {
-            self.work += time;
+            self.work += time * count as Work;
             return Ok(Some(answer));
         }
-        self.work += track.field().lead;
+        self.work += track.field().lead * count as Work;
         results.into_iter().find_map(Result::err).map_or(Ok(None), Err)
     }
 }
@@ -98,8 +117,11 @@ impl Lane {
         let must_wait = |field: &mut Field| {
             field.runners[self.index].phase == Phase::Waiting && time <= field.record
         };
-        let field = self.track.changed.wait_while(field, must_wait);
-        time <= field.unwrap_or_else(PoisonError::into_inner).record
+        let field =
+            self.track.changed.wait_while(field, must_wait).unwrap_or_else(PoisonError::into_inner);
+        let (is_in_time, spent) = (time <= field.record, field.spent());
+        drop(field);
+        is_in_time && self.track.outer.as_ref().is_none_or(|outer| outer.reach(self.start + spent))
     }
 
     fn time(&self, work: Work) -> Work {
@@ -155,6 +177,8 @@ impl Drop for Seat {
 struct Track {
     field: Mutex<Field>,
     changed: Condvar,
+    /// Where this whole race is one entrant of another.
+    outer: Option<Lane>,
 }
 
 impl Track {
@@ -186,6 +210,13 @@ struct Field {
 }
 
 impl Field {
+    /// The work that the race will be charged at least, however it ends.
+    fn spent(&self) -> Work {
+        let running = self.runners.iter().filter(|runner| runner.phase != Phase::Done);
+        running.map(|runner| runner.time).fold(self.record.min(self.lead), Work::min)
+            * self.runners.len() as Work
+    }
+
     /// The waiting runner who is furthest behind.
     fn next(&self) -> Option<usize> {
         let waiting = (0..self.runners.len()).filter(|&i| self.runners[i].phase == Phase::Waiting);
@@ -236,6 +267,18 @@ mod tests {
                 entrant(0, 1, 1000, Some('e')),
             ];
             assert_eq!(budget.race(entrants), Ok(Some('d')));
+        }
+    }
+
+    #[test]
+    fn a_race_inside_a_race_is_charged_for_all_its_entrants() {
+        for (threads, rival, winner) in (1..=4).flat_map(|n| [(n, 590, 'r'), (n, 610, 'b')]) {
+            let inner = |budget: &mut Budget| {
+                budget.race(vec![entrant(0, 1, u64::MAX, None), entrant(0, 1, 300, Some('b'))])
+            };
+            let inner = Entrant { job: Box::new(inner), ..entrant(0, 1, 0, None) };
+            let mut budget = Budget::new(Limits { threads: Some(threads), ..Limits::default() });
+            assert_eq!(budget.race(vec![inner, entrant(0, 1, rival, Some('r'))]), Ok(Some(winner)));
         }
     }
 

@@ -5,6 +5,7 @@ pub mod h2;
 pub mod landmarks;
 pub mod novelty;
 pub mod relaxation;
+pub mod scp;
 mod simple;
 
 use shakey_budget::Work;
@@ -23,6 +24,9 @@ pub enum Estimate {
 
 /// Tables that are built once for a query and shared between threads.
 pub trait Heuristic: Sync {
+    /// Whether no estimate is above the cost of a cheapest plan.
+    fn is_admissible(&self) -> bool;
+
     fn evaluator(&self) -> Box<dyn Evaluator + '_>;
 }
 

@@ -19,6 +19,10 @@ impl Blind {
 }
 
 impl Heuristic for Blind {
+    fn is_admissible(&self) -> bool {
+        true
+    }
+
     fn evaluator(&self) -> Box<dyn Evaluator + '_> {
         Box::new(self)
     }
@@ -38,6 +42,10 @@ pub struct GoalCount<'a> {
 }
 
 impl Heuristic for GoalCount<'_> {
+    fn is_admissible(&self) -> bool {
+        false
+    }
+
     fn evaluator(&self) -> Box<dyn Evaluator + '_> {
         Box::new(self)
     }

@@ -7,10 +7,13 @@ pub mod bfws;
 pub mod eager;
 pub mod ehc;
 pub mod forward;
+pub mod idastar;
 pub mod improve;
 pub mod lazy;
 mod open;
-mod portfolio;
+pub mod optimal;
+pub mod plans;
+pub mod portfolio;
 pub mod pruning;
 mod registry;
 mod workers;
@@ -38,6 +41,22 @@ impl<'a> Instance<'a> {
     pub fn new(space: &'a Space<'a>, query: &'a Query) -> Self {
         let (start, goal_test) = (space.state(&query.start), space.layout.conjunction(&query.goal));
         Self { space, start, goal: &query.goal, bound: query.bound, goal_test }
+    }
+
+    /// The same question about another space of the same task.
+    pub fn within<'b>(&self, space: &'b Space<'b>) -> Instance<'b>
+    where
+        'a: 'b,
+    {
+        Instance { space, ..self.clone() }
+    }
+
+    /// The question as plain facts.
+    pub fn query(&self) -> Query {
+        let variables = &self.space.task.variables;
+        let basic = variables.ids().filter(|&var| variables.layer(var).is_none());
+        let start = basic.map(|var| self.space.layout.fact(&self.start, var)).collect();
+        Query { start, goal: self.goal.to_vec(), bound: self.bound }
     }
 
     #[inline]

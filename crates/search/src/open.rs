@@ -16,6 +16,21 @@ impl<T> Default for Open<T> {
 }
 
 impl<T> Open<T> {
+    pub(crate) fn len(&self) -> usize {
+        self.buckets.values().map(VecDeque::len).sum()
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &T> {
+        self.buckets.values().flatten()
+    }
+
+    /// Moves all entries of `other` here.
+    pub(crate) fn append(&mut self, other: &mut Self) {
+        for (key, mut entries) in std::mem::take(&mut other.buckets) {
+            self.buckets.entry(key).or_default().append(&mut entries);
+        }
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.buckets.is_empty()
     }

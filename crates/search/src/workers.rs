@@ -32,6 +32,12 @@ pub(crate) fn drive<T: Send>(
     })?
 }
 
+/// How many threads should share `jobs` of `work` each, and how many jobs each takes at a time.
+pub(crate) fn split(jobs: usize, work: Work, threads: usize) -> (usize, usize) {
+    let parts = ((work * jobs as Work / (WORTH_SHARING / 2)) as usize).min(16 * threads).min(jobs);
+    if threads == 1 || parts < 2 { (1, jobs.max(1)) } else { (threads, jobs.div_ceil(parts)) }
+}
+
 /// Scratch space for each thread, made when the thread first needs it.
 pub(crate) struct Workers<'a, W> {
     make: Box<dyn Fn() -> W + Send + Sync + 'a>,
@@ -41,7 +47,7 @@ pub(crate) struct Workers<'a, W> {
 /// Keeps neighbours off each other's cache lines.
 #[derive(Default)]
 #[repr(align(128))]
-pub(crate) struct Padded<T>(pub(crate) T);
+struct Padded<T>(T);
 
 impl<'a, W: Send> Workers<'a, W> {
     pub(crate) fn new(make: impl Fn() -> W + Send + Sync + 'a) -> Self {

@@ -23,6 +23,7 @@ mod check;
 mod error;
 mod limits;
 mod problem;
+mod solve;
 mod validate;
 
 pub use check::check;
@@ -34,4 +35,5 @@ pub use shakey_pddl::{
     Diagnostic, Model, Number, Position, Severity, Source, Sources, Span, printable,
 };
 pub use shakey_validate::{History, Transition, Unmet};
+pub use solve::{Event, Heuristic, Outcome, Plan, Search, SolveOptions, Solved};
 pub use validate::{Validation, Verdict};

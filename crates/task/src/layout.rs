@@ -88,6 +88,11 @@ impl Layout {
         facts.iter().all(|&fact| self.holds(words, fact))
     }
 
+    #[inline]
+    pub fn value(&self, words: &[u64], var: VarId) -> u32 {
+        self.fields[var].value(words)
+    }
+
     /// The fact of `var` that holds.
     #[inline]
     pub fn fact(&self, words: &[u64], var: VarId) -> FactId {

@@ -95,6 +95,12 @@ impl Variables {
         self.facts[var].clone().map(FactId::from_raw)
     }
 
+    /// The indices of the facts of `var`.
+    #[inline]
+    pub fn fact_range(&self, var: VarId) -> Range<usize> {
+        self.facts[var].start as usize..self.facts[var].end as usize
+    }
+
     #[inline]
     pub fn fact(&self, var: VarId, value: u32) -> FactId {
         FactId::from_raw(self.facts[var].start + value)
@@ -161,6 +167,15 @@ impl Operators {
 
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = OpId> + Clone + use<> {
         (0..self.len()).map(OpId::new)
+    }
+
+    /// Every fact that `op` sets in some state.
+    #[inline]
+    pub fn possible_effects(&self, op: OpId) -> impl Iterator<Item = FactId> + Clone {
+        self.effects[op]
+            .iter()
+            .copied()
+            .chain(self.conditional[op].iter().map(|effect| effect.then))
     }
 
     #[inline]

@@ -18,10 +18,22 @@ impl Relaxation {
         costs: Costs,
         budget: &mut Budget,
     ) -> Result<Self, Stop> {
+        Self::build(space, goal, costs, true, budget)
+    }
+
+    /// Without `merge`, each rule has one operator, and each operator's rules are consecutive.
+    pub(super) fn build(
+        space: &Space,
+        goal: &[FactId],
+        costs: Costs,
+        merge: bool,
+        budget: &mut Budget,
+    ) -> Result<Self, Stop> {
         let Task { variables, operators, axioms, .. } = space.task;
         let needed = needed_facts(space.task, goal);
         let op_costs: Vec<_> = operators.costs.iter().map(|&cost| costs.of(cost)).collect();
-        let mut rules = Rules::new(variables.fact_count() as Node, space.ops.len());
+        let mut rules =
+            Rules::new(variables.fact_count() as Node, merge.then_some(space.ops.len()));
         budget.reserve(space.ops.len() * 64)?;
         for &op in &space.ops {
             let (precondition, cost) = (&operators.preconditions[op], op_costs[op.index()]);
@@ -41,7 +53,7 @@ impl Relaxation {
         rules.negate_axioms(space.task, &needed);
         budget.tick(10 * rules.heads.len() as u64)?;
 
-        let Rules { bodies, costs, heads, node_count, truth, .. } = rules;
+        let Rules { bodies, costs: rule_costs, heads, node_count, truth, .. } = rules;
         let heads = Lists::grouped(
             bodies.len(),
             heads.iter().map(|&(rule, node, op)| (rule as usize, (node, op))),
@@ -66,12 +78,13 @@ impl Relaxation {
             readers: Lists::grouped(node_count as usize, uses),
             counters: bodies
                 .iter()
-                .zip(costs)
+                .zip(rule_costs)
                 .map(|(body, cost)| explore::counter(cost, body.len()))
                 .collect(),
             bodies,
             heads: nodes_by_rule,
             head_ops,
+            costs,
             op_costs,
             goal: nodes(goal).collect(),
             facts: space.layout.reader(variables, |fact| needed[fact.index()]),
@@ -120,19 +133,20 @@ struct Rules {
     bodies: Lists<Node>,
     costs: Vec<Cost>,
     heads: Vec<(u32, Node, OpId)>,
-    known: HashTable<u32>,
+    /// The rules by body and cost, if they are merged.
+    known: Option<HashTable<u32>>,
     body: Vec<Node>,
     truth: Node,
     node_count: Node,
 }
 
 impl Rules {
-    fn new(facts: Node, capacity: usize) -> Self {
+    fn new(facts: Node, capacity: Option<usize>) -> Self {
         Self {
             bodies: Lists::default(),
             costs: Vec::new(),
             heads: Vec::new(),
-            known: HashTable::with_capacity(capacity),
+            known: capacity.map(HashTable::with_capacity),
             body: Vec::new(),
             truth: facts,
             node_count: facts + 1,
@@ -159,13 +173,15 @@ impl Rules {
         }
         let Self { bodies, costs, known, body, .. } = self;
         let key = |rule: u32| (&bodies[rule as usize], costs[rule as usize]);
-        let hash = FxBuildHasher.hash_one((&body[..], cost));
-        let entry = known.entry(
-            hash,
-            |&rule| key(rule) == (body, cost),
-            |&rule| FxBuildHasher.hash_one(key(rule)),
-        );
-        let rule = *entry.or_insert(costs.len() as u32).get();
+        let rule = known.as_mut().map_or(costs.len() as u32, |known| {
+            let (hash, rehash) = (FxBuildHasher.hash_one((&body[..], cost)), |&rule: &u32| {
+                FxBuildHasher.hash_one(key(rule))
+            });
+            *known
+                .entry(hash, |&rule| key(rule) == (body, cost), rehash)
+                .or_insert(costs.len() as u32)
+                .get()
+        });
         if rule as usize == costs.len() {
             bodies.push(body.iter().copied());
             costs.push(cost);

@@ -8,12 +8,11 @@ use shakey_budget::Work;
 use shakey_task::{Cost, FactId, OpId, State};
 
 use super::queue::Queue;
-use super::{Measure, NO_OP, Node, Relaxation};
+use super::{Measure, NO_OP, Node, Relaxation, UNREACHED};
 use crate::{Estimate, Evaluator};
 
 /// A rule's counter holds its unmet conditions in the low bits, and its cost so far above them.
 const COUNT_BITS: u32 = 24;
-const UNREACHED: Cost = Cost::MAX;
 const NO_RULE: u32 = u32::MAX;
 
 pub(super) fn counter(cost: Cost, conditions: usize) -> u64 {

@@ -1,4 +1,4 @@
-//! The delete relaxation, and h^max, h^add and h^FF on it (Bonet and Geffner 2001; Hoffmann and
+//! The delete relaxation, and h^max, h^add, h^FF and LM-cut on it (Bonet and Geffner 2001; Hoffmann and
 //! Nebel 2001).
 //!
 //! The relaxed task is an AND/OR graph. A *rule* fires when all nodes of its body are reached,
@@ -6,13 +6,15 @@
 
 mod build;
 mod explore;
+mod lmcut;
 mod queue;
 
 use shakey_task::{Cost, FactReader, Lists, OpId};
 
 pub use explore::{Explorer, RelaxedStep};
+pub use lmcut::LmCut;
 
-use crate::{Evaluator, Heuristic};
+use crate::{Costs, Evaluator, Heuristic};
 
 /// A fact or an auxiliary node.
 pub(crate) type Node = u32;
@@ -27,6 +29,7 @@ pub struct Relaxation {
     pub(crate) readers: Lists<u32>,
     /// Each rule's cost and body size, as [`explore`] counts them.
     counters: Vec<u64>,
+    costs: Costs,
     op_costs: Vec<Cost>,
     pub(crate) goal: Vec<Node>,
     /// Lists the true facts that matter.
@@ -36,6 +39,8 @@ pub struct Relaxation {
 }
 
 pub(crate) const NO_OP: OpId = OpId::from_raw_unchecked(u32::MAX);
+
+const UNREACHED: Cost = Cost::MAX;
 
 /// Which estimate to take from a [`Relaxation`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +57,10 @@ pub enum Measure {
 pub struct Relaxed<'a>(pub &'a Relaxation, pub Measure);
 
 impl Heuristic for Relaxed<'_> {
+    fn is_admissible(&self) -> bool {
+        self.1 == Measure::Max && self.0.costs == Costs::Real
+    }
+
     fn evaluator(&self) -> Box<dyn Evaluator + '_> {
         Box::new(Explorer::new(self.0, self.1))
     }

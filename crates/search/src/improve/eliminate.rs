@@ -70,12 +70,10 @@ fn last_chances(instance: &Instance, plan: &[OpId]) -> Vec<Option<FactId>> {
         .iter()
         .rev()
         .map(|&op| {
-            let effects = operators.effects[op]
-                .iter()
-                .chain(operators.conditional[op].iter().map(|effect| &effect.then));
+            let effects = operators.possible_effects(op);
             effects
                 .filter(|fact| is_pending.get_mut(fact).is_some_and(std::mem::take))
-                .fold(None, |_, &goal| Some(goal))
+                .fold(None, |_, goal| Some(goal))
         })
         .collect();
     chances.reverse();

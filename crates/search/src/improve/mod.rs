@@ -3,7 +3,7 @@
 mod eliminate;
 mod neighbourhood;
 
-use shakey_budget::{Budget, Entrant, Stop};
+use shakey_budget::{Budget, Entrant, MILLISECOND, Stop};
 use shakey_heuristics::Costs;
 use shakey_heuristics::landmarks::Landmarks;
 use shakey_heuristics::relaxation::{Measure, Relaxation, Relaxed};
@@ -11,19 +11,27 @@ use shakey_task::OpId;
 
 pub use eliminate::eliminate;
 
-use crate::Instance;
 use crate::lazy::Lazy;
+use crate::{Answer, Instance};
 
 /// The weights of the restarts; the last is kept.
 const WEIGHTS: [u32; 5] = [10, 5, 3, 2, 1];
 
+/// Who ended a round of [`anytime`].
+enum Winner {
+    Restart(Option<Vec<OpId>>),
+    Neighbourhood(Vec<OpId>),
+    Optimal(Option<Vec<OpId>>),
+}
+
 /// Reports ever cheaper plans than `plan`, and returns only when the last is proved optimal.
 ///
-/// Each round races restarting weighted A* (Richter, Thayer and Ruml 2010) against a search of
-/// the plan's neighbourhood.
+/// Each round races restarting weighted A* (Richter, Thayer and Ruml 2010), a search of the plan's
+/// neighbourhood and, once those slow down, the `optimal` search.
 pub fn anytime<E: From<Stop>>(
     instance: &Instance,
     mut plan: Vec<OpId>,
+    optimal: impl Fn(&Instance, &mut Budget) -> Answer + Sync,
     budget: &mut Budget,
     mut report: impl FnMut(&[OpId]) -> Result<(), E>,
 ) -> Result<(), E> {
@@ -34,7 +42,7 @@ pub fn anytime<E: From<Stop>>(
     let heuristic = Relaxed(&relaxation, Measure::Ff);
     let (mut restarts, mut size) = (0, 0);
     loop {
-        let bounded = Instance { bound: Some(instance.cost(&plan)), ..instance.clone() };
+        let bounded = &Instance { bound: Some(instance.cost(&plan)), ..instance.clone() };
         let weight = Some((WEIGHTS[restarts.min(WEIGHTS.len() - 1)], costs));
         let restart = Lazy {
             heuristic: Some(&heuristic),
@@ -44,29 +52,23 @@ pub fn anytime<E: From<Stop>>(
         };
         let mut grown = size;
         let winner = budget.race(vec![
-            Entrant {
-                delay: 0,
-                handicap: 1,
-                expendable: false,
-                job: Box::new(|budget| Ok(Some((restart.search(&bounded, budget)?, true)))),
-            },
-            Entrant {
-                delay: 0,
-                handicap: 1,
-                expendable: true,
-                job: Box::new(|budget| {
-                    Ok(neighbourhood::improve(&bounded, &plan, &mut grown, budget)?
-                        .map(|plan| (Some(plan), false)))
-                }),
-            },
+            Entrant::new(|budget| Ok(Some(Winner::Restart(restart.search(bounded, budget)?))))
+                .expendable(),
+            Entrant::new(|budget| {
+                Ok(neighbourhood::improve(bounded, &plan, &mut grown, budget)?
+                    .map(Winner::Neighbourhood))
+            })
+            .expendable(),
+            Entrant::new(|budget| Ok(Some(Winner::Optimal(optimal(bounded, budget)?))))
+                .delay(20 * MILLISECOND)
+                .handicap(2),
         ])?;
-        let Some((Some(better), by_restart)) = winner else { return Ok(()) };
-        if by_restart {
-            restarts += 1
-        } else {
-            size = grown
+        match winner.expect("the optimal search never retires") {
+            Winner::Restart(None) | Winner::Optimal(None) => return Ok(()),
+            Winner::Optimal(Some(best)) => return report(&best),
+            Winner::Restart(Some(better)) => (plan, restarts) = (better, restarts + 1),
+            Winner::Neighbourhood(better) => (plan, size) = (better, grown),
         }
-        plan = better;
         let tidied = eliminate(instance, &mut plan, budget);
         report(&plan)?;
         tidied?;

@@ -1,0 +1,135 @@
+//! Puts engines and heuristics together.
+
+use shakey_budget::{Entrant, MILLISECOND, Work};
+use shakey_heuristics::h2::Analysis;
+use shakey_heuristics::landmarks::Landmarks;
+use shakey_heuristics::relaxation::{LmCut, Measure, Relaxation, Relaxed};
+use shakey_heuristics::{Blind, Costs, GoalCount};
+use shakey_search::eager::{self, Guide, Order, Pruning};
+use shakey_search::lazy::Lazy;
+use shakey_search::pruning::{Stubborn, Symmetries};
+use shakey_search::{Answer, Instance, bfws, ehc, idastar, optimal};
+use shakey_task::Space;
+
+use super::options::Method;
+use crate::{Budget, Heuristic, Search};
+
+impl Method {
+    pub(super) fn run(self, instance: &Instance, budget: &mut Budget) -> Answer {
+        let Instance { space, goal, start, .. } = instance;
+        let relaxation = |costs, budget: &mut Budget| Relaxation::new(space, goal, costs, budget);
+        let relaxed = |measure, budget: &mut Budget| {
+            let relaxation = relaxation(Costs::Real, budget)?;
+            self.guided(instance, Guide::Heuristic(&Relaxed(&relaxation, measure)), budget)
+        };
+        match (self.search, self.heuristic) {
+            (Search::Symbolic, _) => {
+                shakey_symbolic::search(space, &instance.query(), None, budget)
+            }
+            (Search::Width | Search::Lama, _) | (_, Heuristic::Landmarks) => {
+                let relaxation = relaxation(Costs::Unit, budget)?;
+                let landmarks = Landmarks::new(space, &relaxation, start, budget)?;
+                let ff = Relaxed(&relaxation, Measure::Ff);
+                match self.search {
+                    Search::Width => bfws::search(instance, &relaxation, &landmarks, budget),
+                    Search::Lama => Lazy {
+                        heuristic: Some(&ff),
+                        landmarks: Some(&landmarks),
+                        ..Lazy::default()
+                    }
+                    .search(instance, budget),
+                    _ => self.guided(instance, Guide::Landmarks(&landmarks), budget),
+                }
+            }
+            (Search::AStar, Heuristic::Scp) => {
+                optimal::search(instance, Order::Weighted(1), Pruning::default(), budget)
+            }
+            (_, Heuristic::Scp) => self.guided(
+                instance,
+                Guide::Heuristic(optimal::scp_from_walks(instance, budget)?.heuristic()),
+                budget,
+            ),
+            (_, Heuristic::Blind) => {
+                self.guided(instance, Guide::Heuristic(&Blind::new(space, goal)), budget)
+            }
+            (_, Heuristic::GoalCount) => self.guided(
+                instance,
+                Guide::Heuristic(&GoalCount { layout: &space.layout, goal }),
+                budget,
+            ),
+            (_, Heuristic::LmCut) => {
+                self.guided(instance, Guide::Heuristic(&LmCut::new(space, goal, budget)?), budget)
+            }
+            (_, Heuristic::Max) => relaxed(Measure::Max, budget),
+            (_, Heuristic::Add) => relaxed(Measure::Add, budget),
+            (_, Heuristic::Ff) => relaxed(Measure::Ff, budget),
+        }
+    }
+
+    fn guided(self, instance: &Instance, guide: Guide, budget: &mut Budget) -> Answer {
+        let mut eager = |order| eager::search(instance, order, guide, Pruning::default(), budget);
+        match (self.search, guide) {
+            (Search::BreadthFirst, _) => eager(Order::BreadthFirst),
+            (Search::AStar, _) => eager(Order::Weighted(1)),
+            (Search::WeightedAStar, _) => eager(Order::Weighted(self.weight)),
+            (Search::Greedy, _) => eager(Order::Greedy),
+            (Search::IdaStar, Guide::Heuristic(heuristic)) => {
+                idastar::search(instance, heuristic, budget)
+            }
+            (Search::HillClimbing, Guide::Heuristic(heuristic)) => {
+                ehc::search(instance, heuristic, budget)
+            }
+            (_, Guide::Heuristic(heuristic)) => {
+                Lazy { heuristic: Some(heuristic), ..Lazy::default() }.search(instance, budget)
+            }
+            (_, Guide::Landmarks(landmarks)) => {
+                Lazy { landmarks: Some(landmarks), ..Lazy::default() }.search(instance, budget)
+            }
+        }
+    }
+}
+
+/// The default search for a cheapest plan.
+pub(super) fn cheapest(instance: &Instance, budget: &mut Budget) -> Answer {
+    let Instance { space, goal, .. } = instance;
+    let explicit = |instance: &Instance, pruning: Pruning, budget: &mut Budget| {
+        optimal::search(instance, Order::Weighted(1), pruning, budget)
+    };
+    // An easy task is solved in less time than its analysis would take.
+    let size = space.ops.len() as Work;
+    if let Some(answer) = budget.attempt(2 * MILLISECOND + 200 * size, |budget| {
+        explicit(instance, Pruning::default(), budget)
+    })? {
+        return Ok(answer);
+    }
+
+    let query = instance.query();
+    let mut analysis = Analysis::new(space.task, &query, budget)?;
+    if let Some(analysis) = &mut analysis {
+        budget.attempt(500 * MILLISECOND, |budget| analysis.refine(budget))?;
+    }
+    let ops = analysis.as_ref().map_or(&space.ops, |analysis| &analysis.ops);
+    let space = &Space::restricted(space.task, ops.clone(), budget)?;
+    let instance = &instance.within(space);
+    let symmetries = Symmetries::find(space, goal, 300 * MILLISECOND, budget)?;
+    let stubborn = Stubborn::new(space, goal, budget)?;
+    let pruning = Pruning { symmetries: symmetries.as_ref(), stubborn: stubborn.as_ref() };
+    let cuts = |budget: &mut Budget| {
+        eager::search(
+            instance,
+            Order::Weighted(1),
+            Guide::Heuristic(&LmCut::new(space, goal, budget)?),
+            pruning,
+            budget,
+        )
+    };
+    let winner = budget.race(vec![
+        Entrant::new(|budget| explicit(instance, pruning, budget).map(Some)),
+        Entrant::new(|budget| {
+            shakey_symbolic::search(space, &query, analysis.as_ref(), budget).map(Some)
+        })
+        .expendable(),
+        Entrant::new(|budget| cuts(budget).map(Some)).handicap(3).expendable(),
+    ])?;
+    Ok(winner.expect("one member never retires"))
+}

@@ -1,0 +1,328 @@
+//! Finding plans.
+
+mod methods;
+mod options;
+
+use std::time::Duration;
+
+use shakey_ground::{GroundError, Grounding, Scope};
+use shakey_pddl::Step;
+use shakey_search::{Instance, improve, plans, portfolio};
+use shakey_task::{OpId, Space};
+
+use crate::{Budget, Diagnostic, Error, Number, Problem, Severity, Stop};
+use options::Method;
+pub use options::{Heuristic, Search, SolveOptions};
+
+/// A plan that has passed the validator.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Plan {
+    /// The actions with their arguments, such as `(stack a b)`.
+    pub steps: Vec<String>,
+    /// The value of the metric, or the number of steps if there is none.
+    pub cost: Number,
+    /// Whether it is proved that no plan is cheaper.
+    pub optimal: bool,
+    /// Whether every action of the task costs 1.
+    pub unit_cost: bool,
+}
+
+/// How a search ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// The best plan found. A limit may have ended the search for better ones.
+    Solved(Plan),
+    /// Proved: there is no plan.
+    Unsolvable,
+    /// Proved: no plan is cheaper than [`SolveOptions::bound`].
+    NoPlanWithinBound,
+    /// An incomplete method ended without a plan.
+    GaveUp,
+    /// A limit was reached before any plan was found.
+    Stopped(Stop),
+}
+
+/// The result of [`Problem::solve`]. The numbers of states are in [`Budget::totals`].
+#[derive(Clone, Debug)]
+pub struct Solved {
+    /// The best plan, or why there is none.
+    pub outcome: Outcome,
+    /// Every plan found, in the order found.
+    pub plans: Vec<Plan>,
+    /// No plan is cheaper than this, if the search proved anything of the kind.
+    pub lower_bound: Option<Number>,
+    /// The time taken by grounding.
+    pub ground_time: Duration,
+    /// The time taken by everything after grounding.
+    pub search_time: Duration,
+    /// Warnings, and the reason why there is no plan where that is cheap to find.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// What [`Problem::solve`] reports while it runs.
+#[derive(Clone, Copy, Debug)]
+pub enum Event<'a> {
+    /// Grounding begins.
+    Grounding,
+    /// Search begins.
+    Searching,
+    /// A plan has been found.
+    Plan(&'a Plan),
+}
+
+impl Problem {
+    /// Searches for a plan. Unless a limit intervenes, the same problem and options give the same
+    /// plan on any number of threads.
+    ///
+    /// ```
+    /// use shakey::{Budget, Outcome, Problem, SolveOptions};
+    ///
+    /// let domain = "(define (domain lamp) (:predicates (lit)) (:action switch :effect (lit)))";
+    /// let problem = "(define (problem dusk) (:domain lamp) (:init) (:goal (lit)))";
+    /// let budget = &mut Budget::default();
+    /// let problem = Problem::parse(domain, problem, budget)?;
+    /// let solved = problem.solve(&SolveOptions::default(), budget, &mut |_| {})?;
+    /// assert!(matches!(solved.outcome, Outcome::Solved(plan) if plan.steps == ["(switch)"]));
+    /// # Ok::<(), shakey::Error>(())
+    /// ```
+    pub fn solve(
+        &self,
+        options: &SolveOptions,
+        budget: &mut Budget,
+        observe: &mut (dyn FnMut(Event) + Send),
+    ) -> Result<Solved, Error> {
+        let (method, start) = (options.method()?, budget.elapsed());
+        let mut run = Run {
+            problem: self,
+            options,
+            observe,
+            plans: Vec::new(),
+            diagnostics: Vec::new(),
+            lower_bound: None,
+            search_start: None,
+        };
+        let outcome = match run.solve(method, budget) {
+            Err(Error::Stopped(stop)) => Outcome::Stopped(stop),
+            outcome => outcome?,
+        };
+        let best = run.plans.iter().min_by_key(|plan| plan.cost).cloned();
+        let end = budget.elapsed();
+        let search_start = run.search_start.unwrap_or(end);
+        Ok(Solved {
+            lower_bound: best
+                .as_ref()
+                .filter(|plan| plan.optimal)
+                .map(|plan| plan.cost)
+                .or(run.lower_bound),
+            outcome: best.map_or(outcome, Outcome::Solved),
+            plans: run.plans,
+            ground_time: search_start - start,
+            search_time: end - search_start,
+            diagnostics: run.diagnostics,
+        })
+    }
+}
+
+struct Run<'a> {
+    problem: &'a Problem,
+    options: &'a SolveOptions,
+    observe: &'a mut (dyn FnMut(Event) + Send),
+    plans: Vec<Plan>,
+    diagnostics: Vec<Diagnostic>,
+    lower_bound: Option<Number>,
+    search_start: Option<Duration>,
+}
+
+impl Run<'_> {
+    /// Collects plans, and returns what it means if there are none.
+    fn solve(&mut self, method: Option<Method>, budget: &mut Budget) -> Result<Outcome, Error> {
+        let options = self.options;
+        if options.search == Some(Search::Lifted) {
+            return self.lifted(budget);
+        }
+        (self.observe)(Event::Grounding);
+        // The second cheapest plan may well have an action that no goal needs.
+        let scope = if options.optimal && options.plans.is_some() {
+            Scope::Literal
+        } else {
+            Scope::OneShot
+        };
+        let may_lift = method.is_none() && options.plans.is_none();
+        let grounding = match shakey_ground::ground(self.problem.model(), scope, budget) {
+            Err(GroundError::Explodes { .. } | GroundError::FormulaExplodes { .. }) if may_lift => {
+                return self.lifted(budget);
+            }
+            grounding => grounding.map_err(|error| self.problem.ground_error(error))?,
+        };
+        if !grounding.goal_is_reachable() {
+            return Ok(Outcome::Unsolvable);
+        }
+        if !grounding.costs_are_exact() {
+            let message = "the action costs span more than nine digits";
+            if options.optimal || options.bound.is_some() {
+                return Err(
+                    self.refuse(format!("{message}, too many for an exact comparison of plans"))
+                );
+            }
+            self.diagnostics.push(Diagnostic::new(
+                Severity::Warning,
+                "rounded-costs",
+                format!("{message}, so the search rounds them"),
+            ));
+        }
+        self.start_search(budget);
+        let searched = self.ground_search(&grounding, method, budget);
+        self.lower_bound =
+            (budget.lower_bound() > 0).then(|| grounding.value(budget.lower_bound())).flatten();
+        searched?;
+        Ok(if options.search == Some(Search::HillClimbing) {
+            Outcome::GaveUp
+        } else {
+            self.proved_none()
+        })
+    }
+
+    fn ground_search(
+        &mut self,
+        grounding: &Grounding,
+        method: Option<Method>,
+        budget: &mut Budget,
+    ) -> Result<(), Error> {
+        let (options, operators) = (self.options, &grounding.task.operators);
+        let has_uniform_costs = operators.surcharges.items().is_empty()
+            && operators.costs.iter().all(|cost| Some(cost) == operators.costs.first());
+        let is_optimal =
+            method.map_or(options.optimal, |method| method.is_optimal(has_uniform_costs));
+        if options.optimal && !is_optimal {
+            return Err(self.refuse(
+                "breadth-first search finds shortest plans, and here actions differ in cost".into(),
+            ));
+        }
+        if options.search == Some(Search::Symbolic)
+            && let Err(feature) = shakey_symbolic::supports(&grounding.task)
+        {
+            let diagnostic = Diagnostic::new(
+                Severity::Unsupported,
+                "unsupported-by-search",
+                format!("symbolic search cannot handle {feature}"),
+            );
+            return Err(Error::Unsupported(self.problem.report(vec![diagnostic])));
+        }
+        let space = Space::new(&grounding.task, budget)?;
+        let mut instance = Instance::new(&space, &grounding.query);
+        instance.bound = options.bound.map(|bound| grounding.bound(bound));
+        let unit_cost = has_uniform_costs
+            && grounding.value(operators.costs.first().map_or(1, |&cost| cost.into()))
+                == self.initial_cost().apply(shakey_pddl::Arithmetic::Add, Number::ONE);
+        let mut release = |ops: &[OpId], is_optimal: bool| {
+            let steps: Vec<_> = ops.iter().map(|&op| grounding.origins.step(op)).collect();
+            self.release(&steps, is_optimal && grounding.costs_are_exact(), unit_cost)
+        };
+
+        if let Some(count) = options.plans {
+            let (actions, report) =
+                (first_operators(grounding), |plan: &[OpId]| release(plan, is_optimal));
+            return match is_optimal {
+                true => plans::cheapest(&instance, count, &actions, budget, report),
+                false => plans::diverse(&instance, count, &actions, budget, report),
+            };
+        }
+        let found = match method {
+            Some(method) => method.run(&instance, budget),
+            None if is_optimal => methods::cheapest(&instance, budget),
+            None => portfolio::search(&instance, budget),
+        };
+        let Some(mut plan) = found? else { return Ok(()) };
+        let tidied = improve::eliminate(&instance, &mut plan, budget);
+        release(&plan, is_optimal)?;
+        tidied?;
+        if options.anytime && !is_optimal {
+            improve::anytime(&instance, plan, methods::cheapest, budget, |plan| {
+                release(plan, false)
+            })?;
+            self.mark_last_optimal(grounding.costs_are_exact());
+        }
+        Ok(())
+    }
+
+    fn lifted(&mut self, _: &mut Budget) -> Result<Outcome, Error> {
+        Err(self.refuse("the task is too large to ground".into()))
+    }
+
+    /// Validates a plan, and hands it out.
+    fn release(&mut self, steps: &[Step], is_optimal: bool, unit_cost: bool) -> Result<(), Error> {
+        let model = self.problem.model();
+        // No limit applies here, so that a plan that was found is never lost.
+        let cost = match shakey_validate::validate(model, steps, &mut Budget::default())? {
+            shakey_validate::Verdict::Valid(cost) => cost,
+            invalid => {
+                return Err(Error::Internal(format!("the search found a wrong plan: {invalid:?}")));
+            }
+        };
+        // With rounded costs, a plan that the search takes for cheaper may not be.
+        if self.options.anytime && self.plans.last().is_some_and(|last| last.cost <= cost) {
+            return Ok(());
+        }
+        let text =
+            |step: &Step| model.ground_text(&model.actions[step.action].name, &step.arguments);
+        let plan = Plan {
+            steps: steps.iter().map(text).collect(),
+            cost,
+            optimal: is_optimal && self.plans.first().is_none_or(|first| first.cost == cost),
+            unit_cost: unit_cost || model.metric.is_none(),
+        };
+        (self.observe)(Event::Plan(&plan));
+        self.plans.push(plan);
+        Ok(())
+    }
+
+    fn mark_last_optimal(&mut self, is_optimal: bool) {
+        if let Some(last) = self.plans.last_mut() {
+            last.optimal = is_optimal;
+        }
+    }
+
+    fn start_search(&mut self, budget: &Budget) {
+        self.search_start = Some(budget.elapsed());
+        (self.observe)(Event::Searching);
+    }
+
+    fn initial_cost(&self) -> Number {
+        self.problem.model().metric.as_ref().map_or(Number::ZERO, |metric| metric.initial)
+    }
+
+    fn proved_none(&self) -> Outcome {
+        if self.options.bound.is_some() { Outcome::NoPlanWithinBound } else { Outcome::Unsolvable }
+    }
+
+    /// Refuses the task for something about its costs.
+    fn refuse(&self, message: String) -> Error {
+        let mut diagnostic = Diagnostic::new(Severity::Unsupported, "unsupported-costs", message);
+        diagnostic.labels.extend(
+            self.problem.model().metric.iter().map(|metric| (metric.span, "the metric".into())),
+        );
+        Error::Unsupported(self.problem.report(vec![diagnostic]))
+    }
+}
+
+impl Problem {
+    pub(crate) fn ground_error(&self, error: GroundError) -> Error {
+        let span = match error {
+            GroundError::Stopped(stop) => return stop.into(),
+            GroundError::Explodes { action } | GroundError::CostOutOfRange { action } => {
+                self.model().actions[action].span
+            }
+            GroundError::FormulaExplodes { span } => span,
+        };
+        let diagnostic =
+            Diagnostic::new(Severity::Unsupported, "not-groundable", error.to_string());
+        Error::Unsupported(self.report(vec![diagnostic.label(span, "")]))
+    }
+}
+
+/// For each operator, the first one that stands for the same step.
+fn first_operators(grounding: &Grounding) -> Vec<OpId> {
+    let mut firsts = std::collections::HashMap::new();
+    let ops = grounding.task.operators.ids();
+    ops.map(|op| *firsts.entry(grounding.origins.step(op)).or_insert(op)).collect()
+}

@@ -1,0 +1,192 @@
+//! What to ask of [`Problem::solve`](crate::Problem::solve).
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::{Error, Number};
+
+/// The default asks for a good plan, as fast as possible.
+#[derive(Clone, Debug, Default)]
+pub struct SolveOptions {
+    /// Find a cheapest plan, and prove it so.
+    pub optimal: bool,
+    /// Keep improving the plan until a limit, cancellation or a proof of optimality.
+    pub anytime: bool,
+    /// Find up to this many plans: the cheapest with `optimal`, and otherwise ones that differ in
+    /// more than their order.
+    pub plans: Option<usize>,
+    /// Accept only plans cheaper than this.
+    pub bound: Option<Number>,
+    /// Run exactly this algorithm, with no portfolio and no extra pruning.
+    pub search: Option<Search>,
+    /// Guide the search by this. Without `search`, it implies A* if `optimal` is set, and lazy
+    /// greedy search otherwise.
+    pub heuristic: Option<Heuristic>,
+    /// The weight of the estimate in [`Search::WeightedAStar`]; 3 by default.
+    pub weight: Option<u32>,
+}
+
+/// Declares an enum whose values have names on the command line.
+macro_rules! named {
+    ($(#[$doc:meta])* $kind:ident, $noun:literal, { $($(#[$about:meta])* $value:ident = $name:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $kind {
+            $($(#[$about])* $value,)*
+        }
+
+        impl $kind {
+            /// Every value.
+            pub const ALL: [Self; [$($name),*].len()] = [$(Self::$value),*];
+
+            /// The name on the command line.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$value => $name,)*
+                }
+            }
+        }
+
+        impl fmt::Display for $kind {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(self.name())
+            }
+        }
+
+        impl FromStr for $kind {
+            type Err = Error;
+
+            fn from_str(name: &str) -> Result<Self, Error> {
+                let known = Self::ALL.into_iter().find(|value| value.name() == name);
+                known.ok_or_else(|| Error::Options(format!("there is no {} called `{name}`", $noun)))
+            }
+        }
+    };
+}
+
+named! {
+    /// A search algorithm.
+    Search, "search", {
+        /// Breadth-first search, which finds a shortest plan.
+        BreadthFirst = "bfs",
+        /// A*; with LM-cut by default.
+        AStar = "astar",
+        /// Iterative-deepening A*, for tight memory; with LM-cut by default.
+        IdaStar = "idastar",
+        /// Weighted A*.
+        WeightedAStar = "wastar",
+        /// Greedy best-first search.
+        Greedy = "gbfs",
+        /// Greedy search with deferred evaluation and preferred operators.
+        LazyGreedy = "lazy-gbfs",
+        /// Enforced hill-climbing, which may give up.
+        HillClimbing = "ehc",
+        /// Best-first width search.
+        Width = "bfws",
+        /// Lazy search that alternates between h^FF and landmarks.
+        Lama = "lama",
+        /// Search without grounding.
+        Lifted = "lifted",
+        /// Bidirectional search over sets of states, which finds a cheapest plan.
+        Symbolic = "symbolic",
+    }
+}
+
+named! {
+    /// An estimate of the cost to the goal.
+    Heuristic, "heuristic", {
+        /// The cheapest operator's cost, except in goal states. Admissible.
+        Blind = "blind",
+        /// The number of unmet goals.
+        GoalCount = "goal-count",
+        /// The dearest chain of actions when deletes are ignored. Admissible.
+        Max = "hmax",
+        /// The sum of the goals' costs when deletes are ignored.
+        Add = "hadd",
+        /// The cost of a plan that ignores deletes.
+        Ff = "ff",
+        /// The number of landmarks still to reach.
+        Landmarks = "landmarks",
+        /// The landmark-cut heuristic. Admissible.
+        LmCut = "lmcut",
+        /// Saturated cost partitioning over abstractions. Admissible.
+        Scp = "scp",
+    }
+}
+
+impl Heuristic {
+    fn is_admissible(self) -> bool {
+        matches!(self, Self::Blind | Self::Max | Self::LmCut | Self::Scp)
+    }
+}
+
+/// One algorithm with all its choices made.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Method {
+    pub(super) search: Search,
+    pub(super) heuristic: Heuristic,
+    pub(super) weight: u32,
+}
+
+impl Method {
+    /// Whether its plans are cheapest ones, on a task whose actions all cost the same or not.
+    pub(super) fn is_optimal(self, has_uniform_costs: bool) -> bool {
+        match self.search {
+            Search::AStar | Search::IdaStar => self.heuristic.is_admissible(),
+            Search::WeightedAStar => self.heuristic.is_admissible() && self.weight == 1,
+            Search::BreadthFirst => has_uniform_costs,
+            search => search == Search::Symbolic,
+        }
+    }
+}
+
+impl SolveOptions {
+    /// The method that the options name, or `None` for the portfolios.
+    pub(super) fn method(&self) -> Result<Option<Method>, Error> {
+        let refuse = |why: String| Err(Error::Options(why));
+        let implied = if self.optimal { Search::AStar } else { Search::LazyGreedy };
+        let search = self.search.or(self.heuristic.map(|_| implied));
+        if self.anytime && (self.optimal || self.plans.is_some()) {
+            return refuse("`anytime` goes with neither `optimal` nor `plans`: it ends by itself with a cheapest plan".into());
+        }
+        if self.plans.is_some_and(|count| count == 0 || search.is_some()) {
+            return refuse(
+                "`plans` must be at least 1, and chooses its own search and heuristic".into(),
+            );
+        }
+        if self.weight.is_some_and(|weight| weight == 0 || search != Some(Search::WeightedAStar)) {
+            return refuse(
+                "`weight` must be at least 1, and goes only with the search `wastar`".into(),
+            );
+        }
+        let Some(search) = search else { return Ok(None) };
+        let heuristic = match (search, self.heuristic) {
+            (
+                Search::BreadthFirst
+                | Search::Width
+                | Search::Lama
+                | Search::Lifted
+                | Search::Symbolic,
+                Some(_),
+            ) => {
+                return refuse(format!("the search `{search}` takes no heuristic"));
+            }
+            (Search::IdaStar | Search::HillClimbing, Some(Heuristic::Landmarks)) => {
+                return refuse(format!(
+                    "the search `{search}` cannot use `landmarks`, which depends on the path"
+                ));
+            }
+            (_, Some(heuristic)) => heuristic,
+            (Search::BreadthFirst, None) => Heuristic::Blind,
+            (Search::AStar | Search::IdaStar, None) => Heuristic::LmCut,
+            (_, None) => Heuristic::Ff,
+        };
+        let method = Method { search, heuristic, weight: self.weight.unwrap_or(3) };
+        if self.optimal && search != Search::Lifted && !method.is_optimal(true) {
+            let with =
+                self.heuristic.map_or(String::new(), |heuristic| format!(" with `{heuristic}`"));
+            return refuse(format!("the search `{search}`{with} cannot prove a plan optimal"));
+        }
+        Ok(Some(method))
+    }
+}
