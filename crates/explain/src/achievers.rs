@@ -1,0 +1,231 @@
+//! The ground actions and rules that come closest to meeting a need.
+
+use shakey_budget::{Budget, MILLISECOND, Stop};
+use shakey_pddl::{ActionId, Condition, ObjectId, Span, Term, VariableId, Variables};
+
+use crate::need::{Evaluator, Need, Needs, weight};
+use crate::relaxation::Relaxation;
+use crate::survey::{self, Lookup, conjuncts};
+
+/// How many equally close instances of one schema are kept.
+const MOST_INSTANCES: usize = 1000;
+
+/// A ground action or rule, and what keeps it from applying.
+pub struct Achiever {
+    /// The action and its arguments; `None` for a rule.
+    pub step: Option<(ActionId, Vec<ObjectId>)>,
+    pub needs: Needs,
+}
+
+/// An action, perhaps with one of its effects in view, or a rule.
+struct Schema<'m> {
+    action: Option<ActionId>,
+    variables: &'m Variables,
+    /// The variables that need values.
+    open: Vec<VariableId>,
+    parts: Vec<Part<'m>>,
+}
+
+#[derive(Clone, Copy)]
+enum Part<'m> {
+    Condition(&'m Condition),
+    Cost(Lookup<'m>),
+}
+
+impl<'m> Relaxation<'m> {
+    /// The closest instances of each effect or rule that could meet `need`.
+    pub fn achievers(&self, need: &Need, budget: &mut Budget) -> Result<Vec<Achiever>, Stop> {
+        let Need::Literal(predicate, arguments, positive) = need else { return Ok(Vec::new()) };
+        let mut found = Vec::new();
+        for write in self.writes[*predicate].iter().filter(|write| write.adds == *positive) {
+            let mut schema = self.action_schema(write.action);
+            schema.open.extend(&write.quantified);
+            let conditions = write.conditions.iter().copied().flat_map(conjuncts);
+            schema.parts.extend(conditions.map(Part::Condition));
+            found.extend(self.closest(schema, &write.atom.terms, arguments, budget)?);
+        }
+        for rule in self.model.rules.iter().filter(|rule| rule.head == *predicate) {
+            let open: Vec<_> = rule.variables.indices().take(arguments.len()).collect();
+            let head: Vec<_> = open.iter().copied().map(Term::Variable).collect();
+            let parts = conjuncts(&rule.body).into_iter().map(Part::Condition).collect();
+            let schema = Schema { action: None, variables: &rule.variables, open, parts };
+            found.extend(self.closest(schema, &head, arguments, budget)?);
+        }
+        Ok(found)
+    }
+
+    /// The instances of `action` that come closest to applying.
+    pub fn closest_steps(
+        &self,
+        action: ActionId,
+        budget: &mut Budget,
+    ) -> Result<Vec<Achiever>, Stop> {
+        self.closest(self.action_schema(action), &[], &[], budget)
+    }
+
+    /// The place of an effect that could meet `need`, were its action to apply.
+    pub fn writer(&self, need: &Need) -> Option<Span> {
+        let Need::Literal(predicate, arguments, positive) = need else { return None };
+        let fits = |variables: &Variables, term: &Term, object: &ObjectId| match *term {
+            Term::Variable(id) => self.model.range(&variables[id]).binary_search(object).is_ok(),
+            Term::Object(constant) => constant == *object,
+        };
+        let mut writes = self.writes[*predicate].iter().filter(|write| write.adds == *positive);
+        let found = writes.find(|write| {
+            let variables = &self.model.actions[write.action].variables;
+            write
+                .atom
+                .terms
+                .iter()
+                .zip(arguments)
+                .all(|(term, object)| fits(variables, term, object))
+        });
+        found.map(|write| write.atom.span)
+    }
+
+    fn action_schema(&self, id: ActionId) -> Schema<'m> {
+        let action = &self.model.actions[id];
+        let conditions = conjuncts(&action.precondition).into_iter().map(Part::Condition);
+        let costs = survey::lookups(&action.effects).into_iter().map(Part::Cost);
+        let open = action.variables.indices().take(action.arity).collect();
+        Schema {
+            action: Some(id),
+            variables: &action.variables,
+            open,
+            parts: conditions.chain(costs).collect(),
+        }
+    }
+
+    /// The instances in which `terms` are `arguments` and that have the fewest needs.
+    fn closest(
+        &self,
+        schema: Schema,
+        terms: &[Term],
+        arguments: &[ObjectId],
+        budget: &mut Budget,
+    ) -> Result<Vec<Achiever>, Stop> {
+        budget.tick(500 * schema.parts.len() as u64)?;
+        let mut found = Vec::new();
+        budget.attempt(20 * MILLISECOND, |budget| {
+            let mut evaluator = Evaluator::new(self, schema.variables, budget);
+            if !terms.iter().zip(arguments).all(|(&term, &object)| evaluator.unify(term, object)) {
+                return Ok(());
+            }
+            let order = order(&schema, &evaluator.values);
+            let mut search = Search {
+                evaluator,
+                schema: &schema,
+                needs: Vec::new(),
+                allowed: 0,
+                next: 0,
+                found: &mut found,
+            };
+            while search.found.is_empty() && search.next < usize::MAX {
+                search.allowed = std::mem::replace(&mut search.next, usize::MAX);
+                search.extend(&order)?;
+            }
+            Ok(())
+        })?;
+        Ok(found)
+    }
+}
+
+/// One move of the search for an instance.
+enum Move<'m> {
+    Bind(VariableId),
+    Test(Part<'m>),
+}
+
+/// Binds variables so that each part is tested as early as it can be.
+fn order<'m>(schema: &Schema<'m>, values: &[Option<ObjectId>]) -> Vec<Move<'m>> {
+    let mut open: Vec<_> =
+        schema.open.iter().copied().filter(|id| values[id.index()].is_none()).collect();
+    let with_terms = |&part: &Part<'m>| match part {
+        Part::Condition(condition) => (part, survey::terms(condition)),
+        Part::Cost(lookup) => (part, lookup.terms.to_vec()),
+    };
+    let (mut parts, mut moves): (Vec<_>, Vec<_>) =
+        (schema.parts.iter().map(with_terms).collect(), Vec::new());
+    loop {
+        let unbound = |terms: &[Term]| -> Vec<_> {
+            open.iter().copied().filter(|&id| terms.contains(&Term::Variable(id))).collect()
+        };
+        let ready = parts.extract_if(.., |(_, terms)| unbound(terms).is_empty());
+        moves.extend(ready.map(|(part, _)| Move::Test(part)));
+        let nearest = parts.iter().map(|(_, terms)| unbound(terms)).min_by_key(Vec::len);
+        let Some(&next) = nearest.as_ref().unwrap_or(&open).first() else { return moves };
+        open.retain(|&id| id != next);
+        moves.push(Move::Bind(next));
+    }
+}
+
+/// Iterative deepening on the weight of the needs.
+struct Search<'a, 's> {
+    evaluator: Evaluator<'a>,
+    schema: &'s Schema<'s>,
+    needs: Needs,
+    allowed: usize,
+    /// The least weight that was too much.
+    next: usize,
+    found: &'s mut Vec<Achiever>,
+}
+
+impl Search<'_, '_> {
+    fn extend(&mut self, mut moves: &[Move]) -> Result<(), Stop> {
+        let (model, mark) = (self.evaluator.relaxation.model, self.needs.len());
+        while let [Move::Test(part), rest @ ..] = moves {
+            self.needs.extend(self.evaluator.part(*part)?);
+            moves = rest;
+        }
+        let weight = weight(&self.needs);
+        if weight > self.allowed {
+            self.next = self.next.min(weight);
+        } else if let [Move::Bind(id), rest @ ..] = moves {
+            for &object in model.range(&self.schema.variables[*id]).iter() {
+                self.evaluator.budget.tick(20)?;
+                self.evaluator.values[id.index()] = Some(object);
+                if self.found.len() < MOST_INSTANCES {
+                    self.extend(rest)?;
+                }
+            }
+        } else {
+            let values = self.evaluator.values.iter().flatten().copied();
+            let step =
+                self.schema.action.map(|id| (id, values.take(model.actions[id].arity).collect()));
+            self.found.push(Achiever { step, needs: self.needs.clone() });
+        }
+        self.needs.truncate(mark);
+        Ok(())
+    }
+}
+
+impl Evaluator<'_> {
+    fn unify(&mut self, term: Term, object: ObjectId) -> bool {
+        match term {
+            Term::Object(constant) => constant == object,
+            Term::Variable(id) => {
+                *self.values[id.index()].get_or_insert(object) == object
+                    && self
+                        .relaxation
+                        .model
+                        .range(&self.variables[id])
+                        .binary_search(&object)
+                        .is_ok()
+            }
+        }
+    }
+
+    fn part(&mut self, part: Part) -> Result<Needs, Stop> {
+        match part {
+            Part::Condition(condition) => self.needs(condition, true),
+            Part::Cost(Lookup { function, terms, span }) => {
+                let arguments = survey::ground(terms, &self.values);
+                let missing = !self.relaxation.is_defined(function, &arguments);
+                Ok(missing
+                    .then_some((Need::Value(function, arguments), span))
+                    .into_iter()
+                    .collect())
+            }
+        }
+    }
+}

@@ -1,0 +1,333 @@
+//! Puts the experiments in order, and their results into words.
+//!
+//! A goal that is out of reach even in the relaxation has a chain of needs. Otherwise the goal is
+//! narrowed to a smallest conflict, and the conflict to a fact that gets used up.
+
+use std::cell::Cell;
+
+use itertools::Itertools;
+use shakey_budget::{Budget, MILLISECOND, Stop, Work};
+use shakey_pddl::{Condition, Goal, Model, Step};
+use shakey_validate::goal_text;
+
+use crate::chain::{Chains, granted};
+use crate::need::{Need, guess};
+use crate::relaxation::{Relaxation, all, size};
+use crate::subset::minimal;
+use crate::survey::{self, conjuncts};
+use crate::trap::{Trap, follow, without_deletes};
+use crate::{Answer, Explanation, Fix, Planner, Reason, listed};
+
+/// How many faults, one hidden behind another, are looked for.
+const MOST_ROUNDS: usize = 4;
+/// How many sets of goals of one size are tried, to improve on a minimal conflict.
+const MOST_SUBSETS: usize = 200;
+
+/// Explains a task that has no plan. `effort` is the work that it took to prove that.
+///
+/// Findings go into `explanation` as they are made, so those before a limit are kept.
+pub fn explain(
+    model: &Model,
+    planner: Planner,
+    effort: Work,
+    explanation: &mut Explanation,
+    budget: &mut Budget,
+) -> Result<(), Stop> {
+    let lab = Lab::new(planner, 1000 * MILLISECOND + 3 * effort);
+    let Explanation { reasons, fixes } = explanation;
+    budget.attempt(8 * lab.allowance, |budget| {
+        let (mut changed, mut changes) = (model.clone(), Vec::new());
+        for _ in 0..MOST_ROUNDS {
+            // Later rounds concern a changed task, so only the first gives reasons.
+            let mut later = Vec::new();
+            let reasons = if changes.is_empty() { &mut *reasons } else { &mut later };
+            let needs = lab.diagnose(&changed, reasons, budget)?;
+            if needs.is_empty() {
+                break;
+            }
+            changes.extend(needs);
+            changed = granted(model, &changes);
+            match lab.solve(&changed, budget)? {
+                Answer::NoPlan => continue,
+                Answer::Plan(plan) => fixes.push(init_fix(model, &changes, &plan)),
+                Answer::Unknown => {}
+            }
+            break;
+        }
+        Ok(())
+    })?;
+    fixes.extend(budget.attempt(4 * lab.allowance, |b| lab.goal_fix(model, b))?.flatten());
+    Ok(())
+}
+
+/// The most particular reason that a little work finds for a task that has no plan.
+pub fn reason(
+    model: &Model,
+    planner: Planner,
+    budget: &mut Budget,
+) -> Result<Option<Reason>, Stop> {
+    let (lab, mut reasons) = (Lab::new(planner, 10 * MILLISECOND), Vec::new());
+    budget.attempt(3 * lab.allowance, |budget| lab.diagnose(model, &mut reasons, budget))?;
+    Ok(reasons.pop())
+}
+
+/// Runs the planner on changed models.
+pub struct Lab<'a> {
+    planner: Planner<'a>,
+    /// The work that one experiment may take.
+    allowance: Work,
+    undecided: Cell<bool>,
+}
+
+impl<'a> Lab<'a> {
+    fn new(planner: Planner<'a>, allowance: Work) -> Self {
+        Self { planner, allowance, undecided: Cell::new(false) }
+    }
+
+    pub fn solve(&self, model: &Model, budget: &mut Budget) -> Result<Answer, Stop> {
+        budget.tick(MILLISECOND / 5 + 50 * size(model))?;
+        let answer = budget.attempt(self.allowance, |budget| (self.planner)(model, budget))?;
+        let answer = answer.unwrap_or(Answer::Unknown);
+        self.undecided.set(self.undecided.get() || answer == Answer::Unknown);
+        Ok(answer)
+    }
+
+    /// Gives reasons, and returns changes to the initial state that may remove them.
+    fn diagnose(
+        &self,
+        model: &Model,
+        reasons: &mut Vec<Reason>,
+        budget: &mut Budget,
+    ) -> Result<Vec<Need>, Stop> {
+        let found = budget.attempt(4 * self.allowance, |budget| {
+            unreachable_goal(&Relaxation::new(model, budget)?, reasons, budget)
+        })?;
+        if let Some(Some(needs)) = found {
+            return Ok(needs);
+        }
+        let conflict = self.conflict(model, budget)?;
+        if conflict.len() > 1 {
+            reasons.push(conflict_reason(model, &conflict, !self.undecided.get()));
+        }
+        self.used_up(&with_goal(model, &conflict), reasons, budget)
+    }
+
+    /// A smallest set of goals without a plan; for a long goal, one with none to spare.
+    fn conflict<'m>(
+        &self,
+        model: &'m Model,
+        budget: &mut Budget,
+    ) -> Result<Vec<&'m Condition>, Stop> {
+        let goals = conjuncts(&model.goal.condition);
+        let mut conflicts = |goals: &[&Condition]| {
+            Ok(self.solve(&with_goal(model, goals), budget)? == Answer::NoPlan)
+        };
+        let found = minimal(&goals, &mut conflicts)?;
+        for size in (1..found.len()).filter(|_| found.len() < goals.len()) {
+            let sets: Vec<_> =
+                goals.iter().copied().combinations(size).take(MOST_SUBSETS + 1).collect();
+            if sets.len() > MOST_SUBSETS {
+                break;
+            }
+            for set in sets {
+                if conflicts(&set)? {
+                    return Ok(set);
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    fn used_up(
+        &self,
+        model: &Model,
+        reasons: &mut Vec<Reason>,
+        budget: &mut Budget,
+    ) -> Result<Vec<Need>, Stop> {
+        let mut scarce = None;
+        for (id, writes) in survey::writes(model).iter_enumerated() {
+            let Some(delete) = writes.iter().find(|write| !write.adds) else { continue };
+            let Answer::Plan(plan) = self.solve(&without_deletes(model, id), budget)? else {
+                continue;
+            };
+            let name = &model.predicates[id].name;
+            if let Some(trap) = follow(model, plan, self, budget)?
+                && let Some(needs) = lost_for_good(model, &trap, reasons, budget)?
+            {
+                return Ok(needs);
+            }
+            let note = format!("`{}` deletes it here", model.actions[delete.action].name);
+            scarce
+                .get_or_insert_with(Vec::new)
+                .push((format!("`{name}`"), (delete.atom.span, note)));
+        }
+        let goals: Vec<_> = conjuncts(&model.goal.condition);
+        let facts: Vec<_> = goals.iter().map(|goal| goal_text(model, goal)).collect();
+        let mut reason = Reason {
+            message: format!("no reachable state satisfies {}", listed(&facts)),
+            notes: goals.iter().take(1).map(|goal| (goal.span, "wanted here".into())).collect(),
+            facts,
+        };
+        if let Some(scarce) = scarce {
+            let names = scarce.iter().map(|(name, _)| name).join(" or ");
+            reason.message += &format!("; one would if facts of {names} were never deleted");
+            reason.notes = scarce.into_iter().map(|(_, note)| note).collect();
+        } else if goals.len() > 1 {
+            return Ok(Vec::new());
+        }
+        reasons.push(reason);
+        Ok(Vec::new())
+    }
+
+    /// Gives up as few goals as will do, but not all.
+    fn goal_fix(&self, model: &Model, budget: &mut Budget) -> Result<Option<Fix>, Stop> {
+        let goals = conjuncts(&model.goal.condition);
+        let mut solve_without = |dropped: &[usize]| {
+            let kept = (0..goals.len()).filter(|index| !dropped.contains(index));
+            self.solve(&with_goal(model, &kept.map(|index| goals[index]).collect_vec()), budget)
+        };
+        let last_first = (0..goals.len()).rev().collect_vec();
+        let mut enough = |dropped: &[usize]| Ok(matches!(solve_without(dropped)?, Answer::Plan(_)));
+        let dropped = minimal(&last_first, &mut enough)?;
+        if dropped.len() < goals.len()
+            && let Answer::Plan(plan) = solve_without(&dropped)?
+        {
+            let remove_from_goal =
+                dropped.iter().rev().map(|&i| goal_text(model, goals[i])).collect();
+            return Ok(Some(Fix {
+                remove_from_goal,
+                plan: step_texts(model, &plan),
+                ..Fix::default()
+            }));
+        }
+        Ok(None)
+    }
+}
+
+/// If the relaxation rules the goal out, gives the reasons and returns the needs at their roots.
+pub fn unreachable_goal(
+    relaxation: &Relaxation,
+    reasons: &mut Vec<Reason>,
+    budget: &mut Budget,
+) -> Result<Option<Vec<Need>>, Stop> {
+    let model = relaxation.model;
+    let chains = Chains::new(relaxation, &model.goal, budget)?;
+    let Some(first) = chains.first().next() else { return Ok(None) };
+    let reason = |root: &Need| {
+        let (goal, mut notes) = chains.argument(root);
+        let wanted = goal.text(model);
+        notes.insert(0, (chains.span(goal), format!("the goal needs {wanted}")));
+        let message = if goal == root {
+            format!("the goal needs {wanted}, which is never true")
+        } else {
+            format!("the goal {wanted} is out of reach, because {}", fault(model, root))
+        };
+        Reason { message, facts: [wanted, root.text(model)].into_iter().dedup().collect(), notes }
+    };
+    // This stands if the search for the roots is cut short or finds none.
+    reasons.push(reason(first));
+    let roots = chains.roots(|_| true, budget)?;
+    if !roots.is_empty() {
+        reasons.pop();
+        reasons.extend(roots.iter().take(10).map(reason));
+    }
+    Ok(Some(roots))
+}
+
+/// If something that the trap's next step needs can never come back, says so, and returns needs
+/// that would let the plan go on.
+fn lost_for_good(
+    model: &Model,
+    trap: &Trap,
+    reasons: &mut Vec<Reason>,
+    budget: &mut Budget,
+) -> Result<Option<Vec<Need>>, Stop> {
+    let relaxation = Relaxation::new(&trap.model, budget)?;
+    let chains = Chains::new(&relaxation, &trap.model.goal, budget)?;
+    let Some(first) = chains.first().next().filter(|_| !trap.steps.is_empty()) else {
+        return Ok(None);
+    };
+    let root = chains.roots(|_| true, budget)?.into_iter().next().unwrap_or_else(|| first.clone());
+    let (lost, mut notes) = chains.argument(&root);
+    let (text, steps) = (lost.text(model), step_texts(model, &trap.steps));
+    let way = match &steps[..] {
+        [first, .., last] if steps.len() > 6 => format!("{first} ... {last}"),
+        _ => steps.join(" "),
+    };
+    notes.insert(0, (chains.span(lost), format!("after {way}, a plan would need {text} here")));
+    let last = &steps[steps.len() - 1];
+    let message = if *lost == root {
+        format!("{text} gets used up: once it is false, nothing makes it true again")
+    } else {
+        format!("there is no way back to {text} after {last}, because {}", fault(model, &root))
+    };
+    let facts = [text, root.text(model)].into_iter().dedup().collect();
+    reasons.push(Reason { message, facts, notes });
+
+    // Only what the real start lacks can help, and a goal given away is no fix.
+    let start = Relaxation::new(model, budget)?;
+    let onward = Chains::new(&relaxation, &model.goal, budget)?;
+    let is_new = |need: &Need| match need {
+        Need::Literal(id, arguments, true) => !start.may_hold(*id, arguments),
+        Need::Literal(id, arguments, false) => !start.may_fail(*id, arguments),
+        _ => true,
+    };
+    let chains = if onward.first().next().is_some() { &onward } else { &chains };
+    chains.roots(is_new, budget).map(Some)
+}
+
+fn fault(model: &Model, root: &Need) -> String {
+    match root {
+        Need::Value(..) => format!("{} has no value", root.text(model)),
+        Need::Literal(id, arguments, false) => {
+            format!("{} is never false", Need::Literal(*id, arguments.clone(), true).text(model))
+        }
+        _ => format!("{} is never true", root.text(model)),
+    }
+}
+
+fn conflict_reason(model: &Model, goals: &[&Condition], is_minimal: bool) -> Reason {
+    let facts: Vec<_> = goals.iter().map(|goal| goal_text(model, goal)).collect();
+    let mut message = format!("the goals {} cannot hold together", listed(&facts));
+    match goals.len() {
+        2 if is_minimal => message += ", though each can be reached",
+        count if is_minimal => message += &format!(", though any {} of them can", count - 1),
+        _ => {}
+    }
+    let notes = goals
+        .iter()
+        .zip(&facts)
+        .take(12)
+        .map(|(goal, fact)| (goal.span, format!("the goal needs {fact}")));
+    Reason { message, notes: notes.collect(), facts }
+}
+
+fn init_fix(model: &Model, changes: &[Need], plan: &[Step]) -> Fix {
+    let mut fix = Fix { plan: step_texts(model, plan), ..Fix::default() };
+    for need in changes {
+        let text = need.text(model);
+        match need {
+            Need::Value(id, arguments) => {
+                fix.add_to_init.push(format!("(= {text} {})", guess(model, *id, arguments)));
+            }
+            Need::Literal(id, arguments, false) => {
+                fix.remove_from_init
+                    .push(model.ground_text(&model.predicates[*id].name, arguments));
+            }
+            _ => fix.add_to_init.push(text),
+        }
+    }
+    fix
+}
+
+fn with_goal(model: &Model, goals: &[&Condition]) -> Model {
+    let condition = all(goals.iter().copied().cloned().collect(), model.goal.condition.span);
+    Model { goal: Goal { variables: model.goal.variables.clone(), condition }, ..model.clone() }
+}
+
+fn step_texts(model: &Model, steps: &[Step]) -> Vec<String> {
+    steps
+        .iter()
+        .map(|step| model.ground_text(&model.actions[step.action].name, &step.arguments))
+        .collect()
+}

@@ -1,0 +1,154 @@
+//! Warnings about models that are valid but probably not what was meant.
+
+mod deletes;
+mod reachability;
+
+use index_vec::index_vec;
+use shakey_budget::{Budget, MILLISECOND, Stop};
+use shakey_pddl::{Condition, Diagnostic, Effect, Formula, MAX_ERRORS, Model, Term};
+
+use crate::relaxation::Relaxation;
+use crate::survey::{self, conjuncts, leaves};
+
+/// Checks `model`. Without a problem, only what the domain shows by itself is reported.
+///
+/// The checks that go beyond reading the model get a fixed amount of work, and on a task too large
+/// for that they find less.
+pub fn lint(
+    model: &Model,
+    has_problem: bool,
+    budget: &mut Budget,
+) -> Result<Vec<Diagnostic>, Stop> {
+    let mut found = Vec::new();
+    contradictions(model, &mut found);
+    unused_parameters(model, &mut found);
+    budget.attempt(20 * MILLISECOND, |budget| deletes::forgotten(model, &mut found, budget))?;
+    if has_problem {
+        found.extend(metric(model));
+        predicates(model, &mut found);
+        budget.attempt(40 * MILLISECOND, |budget| {
+            reachability::check(&Relaxation::new(model, budget)?, &mut found, budget)
+        })?;
+    }
+    if found.len() > MAX_ERRORS {
+        let message = format!("{} more warnings are not shown", found.len() - MAX_ERRORS);
+        found.splice(MAX_ERRORS.., [Diagnostic::warning("too-many-warnings", message)]);
+    }
+    Ok(found)
+}
+
+fn metric(model: &Model) -> Option<Diagnostic> {
+    let mut effects = model.actions.iter().flat_map(survey::effects);
+    let cost = effects
+        .find_map(|effect| if let Effect::Cost(_, span) = effect { Some(*span) } else { None });
+    match (cost, &model.metric) {
+        (Some(span), None) => {
+            let message =
+                "actions have costs, but the problem has no metric, so every step costs 1";
+            let warning = Diagnostic::warning("no-metric", message).label(span, "this is ignored");
+            Some(warning.help("add `(:metric minimize (total-cost))` to the problem"))
+        }
+        (None, Some(metric)) => {
+            let message = "no action increases `total-cost`, so all plans cost the same";
+            let warning = Diagnostic::warning("no-costs", message).label(metric.span, "the metric");
+            Some(warning.help("remove the metric to count steps instead"))
+        }
+        _ => None,
+    }
+}
+
+fn contradictions(model: &Model, found: &mut Vec<Diagnostic>) {
+    for action in &model.actions {
+        let mut seen = rustc_hash::FxHashMap::default();
+        let clash = conjuncts(&action.precondition).into_iter().find_map(|part| {
+            let (inner, positive) = match &part.formula {
+                Formula::Not(inner) => (&**inner, false),
+                _ => (part, true),
+            };
+            let Formula::Atom(atom) = &inner.formula else { return None };
+            let (sign, span) =
+                *seen.entry((atom.predicate, &atom.terms)).or_insert((positive, part.span));
+            (sign != positive).then_some((part.span, span))
+        });
+        if let Some((second, first)) = clash {
+            let message =
+                format!("`{}` can never apply: it needs a fact and its negation", action.name);
+            let warning = Diagnostic::warning("contradiction", message);
+            found.push(warning.label(second, "this contradicts").label(first, "this"));
+        }
+    }
+}
+
+fn unused_parameters(model: &Model, found: &mut Vec<Diagnostic>) {
+    for action in &model.actions {
+        let (effects, mut used) = (survey::effects(action), survey::terms(&action.precondition));
+        used.extend(
+            survey::lookups(effects.iter().copied()).iter().flat_map(|lookup| lookup.terms),
+        );
+        for effect in effects {
+            match effect {
+                Effect::Add(atom) | Effect::Delete(atom) => used.extend(&atom.terms),
+                Effect::When(condition, _) => used.extend(survey::terms(condition)),
+                Effect::Cost(..) | Effect::Forall(..) => {}
+            }
+        }
+        for (id, parameter) in action.variables.iter_enumerated().take(action.arity) {
+            if !used.contains(&Term::Variable(id)) {
+                let message =
+                    format!("`{}` never uses its parameter `{}`", action.name, parameter.name);
+                found.push(
+                    Diagnostic::warning("unused-parameter", message)
+                        .label(parameter.span, "not used"),
+                );
+            }
+        }
+    }
+}
+
+/// Every precondition, effect condition, rule body and goal.
+fn conditions(model: &Model) -> impl Iterator<Item = &Condition> {
+    let effects = model.actions.iter().flat_map(survey::effects);
+    let whens = effects
+        .filter_map(|effect| if let Effect::When(when, _) = effect { Some(when) } else { None });
+    let bodies = model.rules.iter().map(|rule| &rule.body);
+    let preconditions = model.actions.iter().map(|action| &action.precondition);
+    preconditions.chain(whens).chain(bodies).chain([&model.goal.condition])
+}
+
+/// Predicates that are never read, or that some condition cannot do without and are never true.
+fn predicates(model: &Model, found: &mut Vec<Diagnostic>) {
+    let mut read = index_vec![false; model.predicates.len()];
+    let mut needed = index_vec![None; model.predicates.len()];
+    for part in conditions(model).flat_map(conjuncts) {
+        if let Formula::Atom(atom) = &part.formula {
+            needed[atom.predicate].get_or_insert(atom.span);
+        }
+        leaves(part, true, &mut |leaf, _| {
+            if let Formula::Atom(atom) = leaf {
+                read[atom.predicate] = true;
+            }
+        });
+    }
+    let writes = survey::writes(model);
+    for (id, predicate) in model.predicates.iter_enumerated() {
+        let (name, add) = (&predicate.name, writes[id].iter().find(|write| write.adds));
+        let is_given = !model.init[id].spans.is_empty();
+        // Untyped domains write types as predicates, and no action need mention every type.
+        let is_a_type = model.types.len() == 1 && predicate.parameters.len() == 1 && add.is_none();
+        if !read[id] && !is_a_type {
+            let message = format!("no condition or goal reads `{name}`");
+            let mut warning =
+                Diagnostic::warning("never-read", message).label(predicate.span, "declared here");
+            warning.labels.extend(add.map(|write| (write.atom.span, "made true here".into())));
+            found.push(warning);
+        } else if let Some(span) = needed[id]
+            && !is_given
+            && add.is_none()
+            && predicate.stratum.is_none()
+        {
+            let message =
+                format!("`{name}` is never true: it is not in :init, and no action adds it");
+            found.push(Diagnostic::warning("never-true", message).label(span, "needed here"));
+        }
+    }
+}

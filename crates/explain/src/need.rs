@@ -1,0 +1,181 @@
+//! What a condition needs and can never have.
+
+use shakey_budget::{Budget, Stop};
+use shakey_pddl::{
+    Condition, Formula, FunctionId, Model, Number, ObjectId, PredicateId, Span, Tuples, VariableId,
+    Variables,
+};
+
+use crate::relaxation::Relaxation;
+use crate::survey::ground;
+
+/// Something that the relaxation rules out.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Need {
+    /// An atom must have this truth value.
+    Literal(PredicateId, Vec<ObjectId>, bool),
+    /// A function must be defined here.
+    Value(FunctionId, Vec<ObjectId>),
+    /// A false equality, or an "exists" over no objects. No initial state can help.
+    Impossible,
+}
+
+/// Needs, each with the place that asks for it.
+pub type Needs = Vec<(Need, Span)>;
+
+/// The value, if any, of each variable of a schema.
+pub type Values = Vec<Option<ObjectId>>;
+
+impl Need {
+    pub fn text(&self, model: &Model) -> String {
+        match self {
+            Self::Literal(id, arguments, positive) => {
+                let atom = model.ground_text(&model.predicates[*id].name, arguments);
+                if *positive { atom } else { format!("(not {atom})") }
+            }
+            Self::Value(id, arguments) => model.ground_text(&model.functions[*id].name, arguments),
+            Self::Impossible => "a condition that no objects satisfy".into(),
+        }
+    }
+
+    /// Whether the initial state could meet this need.
+    pub fn is_grantable(&self, model: &Model) -> bool {
+        let typed = |parameters: &[_], arguments: &[ObjectId]| {
+            parameters.iter().zip(arguments).all(|(p, o)| model.range(p).binary_search(o).is_ok())
+        };
+        match self {
+            Self::Literal(id, arguments, _) => {
+                let predicate = &model.predicates[*id];
+                predicate.stratum.is_none() && typed(&predicate.parameters, arguments)
+            }
+            Self::Value(id, arguments) => typed(&model.functions[*id].parameters, arguments),
+            Self::Impossible => false,
+        }
+    }
+
+    /// Changes the initial state of `model` so that it meets this need.
+    pub fn grant(&self, model: &mut Model) {
+        let span = model.goal.condition.span;
+        match self {
+            Self::Literal(id, arguments, true) => push(&mut model.init[*id], arguments, span),
+            Self::Literal(id, arguments, false) => {
+                let others = model.init[*id].iter().filter(|tuple| tuple != arguments);
+                model.init[*id] = tuples(others, span);
+            }
+            Self::Value(id, arguments) => {
+                let number = guess(model, *id, arguments);
+                push(&mut model.values[*id].arguments, arguments, span);
+                model.values[*id].numbers.push(number);
+            }
+            Self::Impossible => {}
+        }
+    }
+}
+
+/// A value for a missing entry: that of the way back if there is one, and otherwise 1.
+pub fn guess(model: &Model, function: FunctionId, arguments: &[ObjectId]) -> Number {
+    let values = &model.values[function];
+    let back = values.arguments.iter().position(|tuple| tuple.iter().eq(arguments.iter().rev()));
+    back.map_or(Number::ONE, |row| values.numbers[row])
+}
+
+pub fn tuples<'a>(rows: impl Iterator<Item = &'a [ObjectId]>, span: Span) -> Tuples {
+    let mut tuples = Tuples::default();
+    rows.for_each(|row| push(&mut tuples, row, span));
+    tuples
+}
+
+fn push(tuples: &mut Tuples, row: &[ObjectId], span: Span) {
+    tuples.arity = row.len();
+    tuples.objects.extend(row);
+    tuples.spans.push(span);
+}
+
+/// A need that nothing can meet weighs more than any number of those that something can.
+pub fn weight(needs: &[(Need, Span)]) -> usize {
+    needs.iter().map(|(need, _)| if *need == Need::Impossible { 1 << 20 } else { 1 }).sum()
+}
+
+/// Evaluates the conditions of one schema in a relaxation.
+pub struct Evaluator<'a> {
+    pub relaxation: &'a Relaxation<'a>,
+    pub variables: &'a Variables,
+    pub values: Values,
+    pub budget: &'a mut Budget,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(
+        relaxation: &'a Relaxation,
+        variables: &'a Variables,
+        budget: &'a mut Budget,
+    ) -> Self {
+        Self { relaxation, variables, values: vec![None; variables.len()], budget }
+    }
+
+    /// The fewest needs that keep `condition` from ever having the value `wanted`.
+    pub fn needs(&mut self, condition: &Condition, wanted: bool) -> Result<Needs, Stop> {
+        self.budget.tick(60)?;
+        let span = condition.span;
+        let unless = |met: bool, need| Ok(if met { Vec::new() } else { vec![(need, span)] });
+        let mut each = |every, parts: &[Condition]| {
+            combine(every, span, parts.iter().map(|part| self.needs(part, wanted)))
+        };
+        match &condition.formula {
+            Formula::Atom(atom) => {
+                let (id, arguments) = (atom.predicate, ground(&atom.terms, &self.values));
+                let may = if wanted { Relaxation::may_hold } else { Relaxation::may_fail };
+                unless(may(self.relaxation, id, &arguments), Need::Literal(id, arguments, wanted))
+            }
+            Formula::Equal(a, b) => {
+                let objects = ground(&[*a, *b], &self.values);
+                unless((objects[0] == objects[1]) == wanted, Need::Impossible)
+            }
+            Formula::Not(inner) => self.needs(inner, !wanted),
+            Formula::And(parts) => each(wanted, parts),
+            Formula::Or(parts) => each(!wanted, parts),
+            Formula::Imply(premise, conclusion) => {
+                let sides = [(conclusion, wanted), (premise, !wanted)].into_iter();
+                combine(!wanted, span, sides.map(|(side, wanted)| self.needs(side, wanted)))
+            }
+            Formula::Exists(ids, body) => self.quantified(!wanted, ids, body, wanted),
+            Formula::Forall(ids, body) => self.quantified(wanted, ids, body, wanted),
+        }
+    }
+
+    fn quantified(
+        &mut self,
+        every: bool,
+        ids: &[VariableId],
+        body: &Condition,
+        wanted: bool,
+    ) -> Result<Needs, Stop> {
+        let [id, rest @ ..] = ids else { return self.needs(body, wanted) };
+        let range = self.relaxation.model.range(&self.variables[*id]);
+        let cases = range.iter().map(|&object| {
+            self.values[id.index()] = Some(object);
+            self.quantified(every, rest, body, wanted)
+        });
+        combine(every, body.span, cases)
+    }
+}
+
+/// The needs of `every` part, or else those of the part that is closest to holding.
+fn combine(
+    every: bool,
+    span: Span,
+    parts: impl Iterator<Item = Result<Needs, Stop>>,
+) -> Result<Needs, Stop> {
+    let mut needs = if every { Vec::new() } else { vec![(Need::Impossible, span)] };
+    for part in parts {
+        let part = part?;
+        if every {
+            needs.extend(part);
+        } else if part.is_empty() {
+            return Ok(part);
+        } else if weight(&part) < weight(&needs) {
+            needs = part;
+        }
+    }
+    Ok(needs)
+}
