@@ -18,7 +18,9 @@ fn brute_force(model: &Model, _: &mut Budget) -> Result<Answer, Stop> {
             return Ok(Answer::Unknown);
         }
         for step in &interpreter.steps {
-            if let Some((next, _)) = interpreter.successor(&state, step) && seen.insert(next.clone()) {
+            if let Some((next, _)) = interpreter.successor(&state, step)
+                && seen.insert(next.clone())
+            {
                 queue.push_back((next, [&plan[..], std::slice::from_ref(step)].concat()));
             }
         }

@@ -21,6 +21,8 @@
 
 mod check;
 mod error;
+mod explain;
+mod ground;
 mod limits;
 mod problem;
 mod solve;
@@ -28,9 +30,12 @@ mod validate;
 
 pub use check::check;
 pub use error::{Error, Report};
+pub use explain::Explained;
+pub use ground::{GroundAction, GroundSize, GroundTask};
 pub use limits::default_limits;
 pub use problem::{Problem, read};
 pub use shakey_budget::{Budget, Counts, Limits, Stop};
+pub use shakey_explain::{Explanation, Fix, Reason};
 pub use shakey_pddl::{
     Diagnostic, Model, Number, Position, Severity, Source, Sources, Span, printable,
 };

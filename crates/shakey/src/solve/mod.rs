@@ -108,6 +108,9 @@ impl Problem {
         let best = run.plans.iter().min_by_key(|plan| plan.cost).cloned();
         let end = budget.elapsed();
         let search_start = run.search_start.unwrap_or(end);
+        if outcome == Outcome::Unsolvable && best.is_none() {
+            run.diagnostics.extend(self.reason());
+        }
         Ok(Solved {
             lower_bound: best
                 .as_ref()
@@ -302,21 +305,6 @@ impl Run<'_> {
             self.problem.model().metric.iter().map(|metric| (metric.span, "the metric".into())),
         );
         Error::Unsupported(self.problem.report(vec![diagnostic]))
-    }
-}
-
-impl Problem {
-    pub(crate) fn ground_error(&self, error: GroundError) -> Error {
-        let span = match error {
-            GroundError::Stopped(stop) => return stop.into(),
-            GroundError::Explodes { action } | GroundError::CostOutOfRange { action } => {
-                self.model().actions[action].span
-            }
-            GroundError::FormulaExplodes { span } => span,
-        };
-        let diagnostic =
-            Diagnostic::new(Severity::Unsupported, "not-groundable", error.to_string());
-        Error::Unsupported(self.report(vec![diagnostic.label(span, "")]))
     }
 }
 

@@ -1,0 +1,134 @@
+//! Ends the run: one result on standard output, and an exit code.
+
+use std::io::{self, BufWriter, Write};
+use std::thread;
+
+use serde::Serialize;
+use serde_json::json;
+use shakey::{Error, Report, Stop};
+
+use crate::run::{Run, to_stderr};
+use crate::{json, solve};
+
+/// How a run ended.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Solved,
+    Valid,
+    Ok,
+    Invalid,
+    Unsolvable,
+    GaveUp,
+    NoPlanWithinBound,
+    MemoryLimit,
+    TimeLimit,
+    Error,
+    InternalError,
+    Unsupported,
+    #[serde(rename = "usage-error")]
+    Usage,
+    Interrupted,
+}
+
+impl Status {
+    /// The exit codes follow Fast Downward's.
+    pub fn code(self) -> i32 {
+        match self {
+            Self::Solved | Self::Valid | Self::Ok => 0,
+            Self::Invalid => 1,
+            Self::Unsolvable => 11,
+            Self::GaveUp => 12,
+            Self::NoPlanWithinBound => 13,
+            Self::MemoryLimit => 22,
+            Self::TimeLimit => 23,
+            Self::Error => 31,
+            Self::InternalError => 32,
+            Self::Unsupported => 34,
+            Self::Usage => 36,
+            Self::Interrupted => 130,
+        }
+    }
+}
+
+impl Run {
+    /// Prints `fields` as JSON, or else calls `text`, and exits.
+    pub fn answer<T: Serialize>(
+        &self,
+        status: Status,
+        fields: impl FnOnce() -> T,
+        text: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> ! {
+        self.claim_the_answer();
+        let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+        let written = if self.json {
+            let reports = std::mem::take(&mut self.state().reports);
+            json::write_answer(&mut out, status, fields(), &reports)
+        } else {
+            text(&mut out)
+        };
+        match written.and_then(|()| out.flush()) {
+            // A reader that leaves early, such as `head`, has all that it wants.
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                to_stderr(&format!("error: cannot write to standard output: {error}\n"));
+                exit(Status::Error)
+            }
+            _ => exit(status),
+        }
+    }
+
+    /// Answers with `error`, or with the best plan if there is one and only a limit was reached.
+    pub fn fail(&self, error: Error) -> ! {
+        self.claim_the_answer();
+        let (status, report) = match error {
+            Error::Stopped(_) if !self.state().plans.is_empty() => {
+                (Status::Solved, Report::default())
+            }
+            Error::Stopped(stop) => {
+                let (status, code, stop) = self.stopped(stop);
+                let bound = self
+                    .state()
+                    .lower_bound
+                    .map(|cost| format!("; no plan costs less than {cost}"));
+                (status, Report::error(code, format!("{stop}{}", bound.unwrap_or_default())))
+            }
+            Error::Input(report) => (Status::Error, report),
+            Error::Unsupported(report) => (Status::Unsupported, report),
+            Error::Options(message) => (Status::Usage, Report::error("usage", message)),
+            Error::Internal(_) => (Status::InternalError, Report::error("bug", error.to_string())),
+        };
+        self.report(report);
+        if self.is_solving {
+            solve::answer(self, status)
+        }
+        self.answer(status, || json!({}), |_| Ok(()))
+    }
+
+    pub fn stopped(&self, stop: Stop) -> (Status, &'static str, Stop) {
+        let stop = if self.is_out_of_cpu_time() { Stop::Time } else { stop };
+        let (status, code) = match stop {
+            Stop::Time => (Status::TimeLimit, "time-limit"),
+            Stop::Memory => (Status::MemoryLimit, "memory-limit"),
+            Stop::Interrupted => (Status::Interrupted, "interrupted"),
+            Stop::Work => (Status::InternalError, "bug"),
+        };
+        (status, code, stop)
+    }
+
+    /// Only one thread may answer. Any other waits here for the process to end.
+    fn claim_the_answer(&self) {
+        let me = thread::current().id();
+        let (first, _) = *self.state().answering.get_or_insert((me, self.budget.elapsed()));
+        if first != me {
+            loop {
+                thread::park();
+            }
+        }
+        self.show_progress(None);
+    }
+}
+
+/// Exits at once: other threads may hold locks that an orderly exit would wait for.
+pub fn exit(status: Status) -> ! {
+    signal_hook::low_level::exit(status.code())
+}

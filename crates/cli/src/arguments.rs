@@ -1,0 +1,181 @@
+//! The command line's grammar.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use shakey::{Heuristic, Limits, Number, Search};
+
+/// A fast PDDL planner.
+#[derive(Parser)]
+#[command(name = "shakey", version, propagate_version = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print one JSON object, also on failure
+    #[arg(long, global = true, help_heading = "Common options")]
+    json: bool,
+    /// Worker threads [default: all cores]
+    #[arg(long, global = true, help_heading = "Common options", value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// Wall-clock limit, such as 30, 0.5 or 5m
+    #[arg(long, global = true, help_heading = "Common options", value_name = "T", value_parser = duration)]
+    time_limit: Option<Duration>,
+    /// Memory limit, such as 512M or 8G [default: most of what is allowed]
+    #[arg(long, global = true, help_heading = "Common options", value_name = "M", value_parser = size)]
+    memory_limit: Option<usize>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Find a plan
+    Solve(Solve),
+    /// Check a plan
+    Validate {
+        #[command(flatten)]
+        task: Task,
+        /// A plan file, or a planner's log
+        plan: PathBuf,
+        /// Show each step's preconditions, deletes, adds and resulting state
+        #[arg(long)]
+        trace: bool,
+    },
+    /// Report mistakes, without solving
+    Check {
+        /// The PDDL domain file
+        domain: PathBuf,
+        /// The PDDL problem file
+        problem: Option<PathBuf>,
+    },
+    /// Print the ground task
+    Ground {
+        #[command(flatten)]
+        task: Task,
+        /// How to print it
+        #[arg(long, value_enum, default_value_t)]
+        format: Format,
+        /// Print counts only
+        #[arg(long)]
+        stats: bool,
+    },
+    /// Say why there is no plan
+    Explain(Task),
+}
+
+#[derive(Args)]
+pub struct Task {
+    /// The PDDL domain file
+    pub domain: PathBuf,
+    /// The PDDL problem file
+    pub problem: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Solve {
+    #[command(flatten)]
+    pub task: Task,
+    /// Find a cheapest plan, and prove it
+    #[arg(long)]
+    pub optimal: bool,
+    /// Keep improving the plan until a limit, a signal or a proof of optimality
+    #[arg(long)]
+    pub anytime: bool,
+    /// Find up to K different plans; with --optimal, the K cheapest
+    #[arg(long, value_name = "K")]
+    pub plans: Option<usize>,
+    /// Accept only plans cheaper than C
+    #[arg(long, value_name = "C", value_parser = cost)]
+    pub bound: Option<Number>,
+    /// Also write the plan to F (with --anytime or --plans: F.1, F.2, ...)
+    #[arg(long, value_name = "F")]
+    pub plan_file: Option<PathBuf>,
+    /// Run exactly this algorithm
+    #[arg(long, value_name = "NAME", value_parser = named(&Search::ALL, |search| search.name()))]
+    pub search: Option<Search>,
+    /// Guide the search with this heuristic
+    #[arg(long, value_name = "NAME", value_parser = named(&Heuristic::ALL, |h| h.name()))]
+    pub heuristic: Option<Heuristic>,
+    /// The weight of the estimate in wastar [default: 3]
+    #[arg(long, value_name = "W")]
+    pub weight: Option<u32>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum Format {
+    /// Variables and actions by name
+    #[default]
+    Text,
+    /// Fast Downward's SAS format, version 3
+    Sas,
+    /// The same as --json
+    Json,
+}
+
+impl Arguments {
+    pub fn limits(&self) -> Limits {
+        let limits = match self.memory_limit {
+            None => shakey::default_limits(),
+            memory => Limits { memory, ..Limits::default() },
+        };
+        Limits { time: self.time_limit, threads: self.threads.map(usize::from), ..limits }
+    }
+
+    pub fn wants_json(&self) -> bool {
+        self.json || matches!(self.command, Command::Ground { format: Format::Json, .. })
+    }
+}
+
+fn named<T: Copy + Send + Sync>(
+    all: &'static [T],
+    name: fn(&T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(all.iter().map(name)).map(move |chosen| {
+        *all.iter().find(|value| name(value) == chosen).expect("clap accepts only these names")
+    })
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let parsed = match text.parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        // In upper case, `5M` would be five months.
+        Err(_) => humantime::parse_duration(&text.to_lowercase()).ok(),
+    };
+    parsed.ok_or("expected seconds, or a number with a unit: 30, 0.5, 100ms, 5m, 1h")
+}
+
+/// A bare number counts MiB, as it does for Fast Downward.
+fn size(text: &str) -> Result<usize, &'static str> {
+    let sizes = parse_size::Config::new().with_binary().with_default_factor(1 << 20);
+    let bytes = sizes.parse_size(text).ok().and_then(|bytes| usize::try_from(bytes).ok());
+    bytes.ok_or("expected a size such as 512M or 8G")
+}
+
+fn cost(text: &str) -> Result<Number, &'static str> {
+    Number::parse(text).ok_or("expected a number such as 12 or 7.5")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn times_are_seconds_unless_they_have_a_unit() {
+        for (text, millis) in
+            [("30", 30_000), ("0.5", 500), ("5m", 300_000), ("5M", 300_000), ("1.5s", 1500)]
+        {
+            assert_eq!(duration(text), Ok(Duration::from_millis(millis)), "{text}");
+        }
+        assert!(["-1", "nan", "inf", "soon", ""].iter().all(|text| duration(text).is_err()));
+    }
+
+    #[test]
+    fn sizes_are_powers_of_1024() {
+        for (text, mib) in [("512M", 512), ("2G", 2048), ("1.5g", 1536), ("100", 100), ("1024K", 1)]
+        {
+            assert_eq!(size(text), Ok(mib << 20), "{text}");
+        }
+        assert!(["-1", "much", ""].iter().all(|text| size(text).is_err()));
+    }
+}

@@ -1,0 +1,42 @@
+//! The `shakey` command: arguments in, one call to the library, one answer out.
+
+mod allocator;
+mod answer;
+mod arguments;
+mod commands;
+mod explain;
+mod ground;
+mod json;
+mod plan_file;
+mod run;
+mod solve;
+mod watchdog;
+
+use clap::Parser;
+use shakey::{Error, Limits};
+
+use crate::answer::Status;
+use crate::arguments::{Arguments, Command};
+use crate::run::Run;
+
+fn main() {
+    let arguments = Arguments::try_parse().unwrap_or_else(|error| refuse(&error));
+    let is_solving = matches!(arguments.command, Command::Solve(_));
+    let run = Run::start(arguments.limits(), arguments.wants_json(), is_solving);
+    watchdog::start(run);
+    // Commands exit as soon as they have answered, so no time goes into freeing memory.
+    let Err(error) = commands::execute(arguments.command, run, &mut run.budget.clone());
+    run.fail(error)
+}
+
+/// Ends a run whose arguments ask for help or are wrong.
+fn refuse(error: &clap::Error) -> ! {
+    if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") {
+        let message = error.to_string();
+        let message =
+            message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        Run::start(Limits::default(), true, false).fail(Error::Options(message.into()));
+    }
+    error.print().ok();
+    std::process::exit(if error.use_stderr() { Status::Usage.code() } else { 0 })
+}

@@ -1,0 +1,111 @@
+//! What is known about the run so far. Either the command or the watchdog turns it into an answer.
+
+use std::io::{IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use shakey::{Budget, Limits, Number, Plan, Report};
+
+/// Shared by all threads.
+pub struct Run {
+    pub budget: Budget,
+    pub json: bool,
+    pub is_solving: bool,
+    pub cancel: Arc<AtomicBool>,
+    /// The operating system's limit on CPU time has passed.
+    pub out_of_cpu_time: Arc<AtomicBool>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub phase: Phase,
+    phase_start: Duration,
+    spent: [Duration; 4],
+    /// The best plan so far or, if several are wanted, all of them.
+    pub plans: Vec<Plan>,
+    pub wants_several: bool,
+    pub lower_bound: Option<Number>,
+    pub plan_file_failed: bool,
+    /// Diagnostics that wait for the JSON answer.
+    pub reports: Vec<Report>,
+    /// Who has begun to answer, and when.
+    pub answering: Option<(std::thread::ThreadId, Duration)>,
+    shows_progress: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Phase {
+    #[default]
+    Reading,
+    Grounding,
+    Searching,
+    Checking,
+}
+
+impl Run {
+    /// Starts the clock. The run lasts as long as the process.
+    pub fn start(limits: Limits, json: bool, is_solving: bool) -> &'static Self {
+        Box::leak(Box::new(Self {
+            cancel: Arc::clone(&limits.cancel),
+            budget: Budget::new(limits),
+            json,
+            is_solving,
+            out_of_cpu_time: Arc::default(),
+            state: Mutex::default(),
+        }))
+    }
+
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn is_out_of_cpu_time(&self) -> bool {
+        self.out_of_cpu_time.load(Relaxed)
+    }
+
+    pub fn enter(&self, phase: Phase) {
+        let (mut state, now) = (self.state(), self.budget.elapsed());
+        let (left, spent) = (state.phase as usize, now.saturating_sub(state.phase_start));
+        state.spent[left] += spent;
+        (state.phase, state.phase_start) = (phase, now);
+    }
+
+    /// The time spent in `phase` so far.
+    pub fn time_in(&self, phase: Phase) -> Duration {
+        let state = self.state();
+        let running = self.budget.elapsed().saturating_sub(state.phase_start);
+        state.spent[phase as usize] + if state.phase == phase { running } else { Duration::ZERO }
+    }
+
+    /// Prints diagnostics now, or keeps them for the JSON answer.
+    pub fn report(&self, report: Report) {
+        if self.json {
+            self.state().reports.push(report);
+        } else if !report.diagnostics.is_empty() {
+            let text = report.render(has_colour(&std::io::stderr()));
+            self.show_progress(None);
+            to_stderr(&text);
+        }
+    }
+
+    /// Replaces the progress line, or removes it.
+    pub fn show_progress(&self, line: Option<&str>) {
+        let mut state = self.state();
+        let line = line.filter(|_| state.answering.is_none());
+        if std::mem::replace(&mut state.shows_progress, line.is_some()) || line.is_some() {
+            // Wrapping is off meanwhile, so that a narrow terminal cuts the line instead.
+            to_stderr(&format!("\r\x1b[2K\x1b[?7l{}\x1b[?7h", line.unwrap_or_default()));
+        }
+    }
+}
+
+pub fn has_colour(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
+/// A failure to write there has nowhere to be reported.
+pub fn to_stderr(text: &str) {
+    std::io::stderr().write_all(text.as_bytes()).ok();
+}

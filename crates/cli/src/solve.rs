@@ -1,0 +1,111 @@
+//! `shakey solve`.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+use shakey::{Budget, Error, Event, Outcome, Plan, Report, SolveOptions};
+
+use crate::answer::Status;
+use crate::arguments::Solve;
+use crate::commands::{Failed, load};
+use crate::run::{Phase, Run};
+use crate::{json, plan_file};
+
+pub fn solve(arguments: Solve, run: &Run, budget: &mut Budget) -> Failed {
+    let Solve { task, optimal, anytime, plans, bound, plan_file, search, heuristic, weight } =
+        arguments;
+    let options = SolveOptions { optimal, anytime, plans, bound, search, heuristic, weight };
+    let problem = load(&task, run, budget)?;
+    run.state().wants_several = plans.is_some();
+    let mut found = 0;
+    let solved = problem.solve(&options, budget, &mut |event| match event {
+        Event::Grounding => run.enter(Phase::Grounding),
+        Event::Searching => run.enter(Phase::Searching),
+        Event::Plan(plan) => {
+            found += 1;
+            keep(plan, run);
+            match &plan_file {
+                Some(path) if anytime || plans.is_some() => {
+                    save(plan, &path.with_added_extension(found.to_string()), run);
+                }
+                Some(path) => save(plan, path, run),
+                None => {}
+            }
+        }
+    });
+    // A check hands this budget's last counts to the run.
+    budget.check().ok();
+    let solved = solved?;
+    run.state().lower_bound = solved.lower_bound;
+    run.report(problem.report(solved.diagnostics));
+    let status = match solved.outcome {
+        Outcome::Solved(best) => {
+            // It may have been proved optimal since it was found.
+            if plans.is_none() {
+                keep(&best, run);
+            }
+            Status::Solved
+        }
+        Outcome::Unsolvable => Status::Unsolvable,
+        Outcome::NoPlanWithinBound => Status::NoPlanWithinBound,
+        Outcome::GaveUp => Status::GaveUp,
+        Outcome::Stopped(stop) => return Err(Error::Stopped(stop)),
+    };
+    answer(run, status)
+}
+
+fn keep(plan: &Plan, run: &Run) {
+    let (plan, mut state) = (plan.clone(), run.state());
+    if !state.wants_several {
+        state.plans.clear();
+    }
+    state.plans.push(plan);
+}
+
+/// A plan that cannot be saved is an error, but it still reaches standard output.
+fn save(plan: &Plan, path: &Path, run: &Run) {
+    let Err(error) = plan_file::save(plan, path) else { return };
+    let is_news = !std::mem::replace(&mut run.state().plan_file_failed, true);
+    if is_news {
+        let message = format!("cannot write the plan to {}: {error}", path.display());
+        run.report(Report::error("unwritable", message));
+    }
+}
+
+/// Answers with the plans found so far, if there are any.
+pub fn answer(run: &Run, status: Status) -> ! {
+    let plans = run.state().plans.clone();
+    let verdict = match status {
+        Status::Unsolvable => "; unsolvable: there is no plan\n",
+        Status::NoPlanWithinBound => "; no plan is cheaper than the bound\n",
+        Status::GaveUp => "; gave up: this search found no plan, but one may exist\n",
+        _ => "",
+    };
+    let text = || plans.iter().map(plan_file::text).collect::<Vec<_>>().join("\n") + verdict;
+    let is_unsaved = status == Status::Solved && run.state().plan_file_failed;
+    let status = if is_unsaved { Status::Error } else { status };
+    run.answer(status, || fields(&plans, run), |out| out.write_all(text().as_bytes()))
+}
+
+fn fields(plans: &[Plan], run: &Run) -> Value {
+    let plan = |plan: &Plan| json!({"plan": plan.steps, "cost": json::number(plan.cost), "optimal": plan.optimal});
+    let mut fields = plans.iter().min_by_key(|plan| plan.cost).map_or(json!({}), plan);
+    if run.state().wants_several {
+        fields["plans"] = plans.iter().map(plan).collect();
+    }
+    if let Some(bound) = run.state().lower_bound {
+        fields["lower_bound"] = json::number(bound);
+    }
+    let counts = run.budget.totals();
+    let seconds = |phase| run.time_in(phase).as_micros() as f64 / 1e6;
+    fields["stats"] = json!({
+        "expanded": counts.expanded,
+        "evaluated": counts.evaluated,
+        "generated": counts.generated,
+        "parse_s": seconds(Phase::Reading),
+        "ground_s": seconds(Phase::Grounding),
+        "search_s": seconds(Phase::Searching),
+        "peak_mib": run.budget.peak_memory().div_ceil(1 << 20),
+    });
+    fields
+}

@@ -1,0 +1,174 @@
+//! The ground task, by name.
+
+use std::io::{self, Write};
+
+use shakey_ground::{GroundError, Grounding, SasError, Scope};
+use shakey_task::{FactId, OpId};
+
+use crate::{Budget, Diagnostic, Error, Problem, Severity, Span};
+
+/// What is left of a problem for search: variables with finite domains, and ground actions.
+///
+/// A fact is a variable with one of its values. Whatever is static, out of reach or of no use for
+/// the goal is gone.
+#[derive(Clone, Debug)]
+pub struct GroundTask<'p> {
+    problem: &'p Problem,
+    grounding: Grounding,
+}
+
+/// How large a [`GroundTask`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GroundSize {
+    /// The values of all variables together.
+    pub facts: usize,
+    /// Ground actions.
+    pub actions: usize,
+    /// Variables, the derived ones included.
+    pub variables: usize,
+    /// Ground rules for derived variables.
+    pub axioms: usize,
+}
+
+/// One action of a [`GroundTask`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct GroundAction {
+    /// As a step of a plan.
+    pub name: String,
+    /// The facts that must hold.
+    pub preconditions: Vec<String>,
+    /// The facts that it makes true. Each replaces the old value of its variable.
+    pub effects: Vec<String>,
+    /// Further effects, each after its condition. The last one for a variable wins.
+    pub conditional_effects: Vec<(Vec<String>, String)>,
+    /// What it costs at least.
+    pub cost: f64,
+    /// Further costs, each after its condition.
+    pub conditional_costs: Vec<(Vec<String>, f64)>,
+}
+
+impl Problem {
+    /// Grounds the problem. A task too large for that is an [`Error::Unsupported`].
+    pub fn ground(&self, budget: &mut Budget) -> Result<GroundTask<'_>, Error> {
+        let grounding = shakey_ground::ground(self.model(), Scope::OneShot, budget);
+        Ok(GroundTask { problem: self, grounding: grounding.map_err(|e| self.ground_error(e))? })
+    }
+
+    pub(crate) fn ground_error(&self, error: GroundError) -> Error {
+        let actions = &self.model().actions;
+        let too_large = |what: String, span| {
+            let message = format!("{what} has too many instances to ground");
+            let found = Diagnostic::new(Severity::Unsupported, "too-large", message);
+            found
+                .label(span, "too many instances")
+                .help("`solve` with no options needs no grounding")
+        };
+        let diagnostic = match error {
+            GroundError::Stopped(stop) => return stop.into(),
+            GroundError::Explodes { action } => {
+                too_large(format!("the action `{}`", actions[action].name), actions[action].span)
+            }
+            GroundError::FormulaExplodes { span } => too_large("this formula".into(), span),
+            GroundError::CostOutOfRange { action } => {
+                let message =
+                    format!("a cost of `{}` is negative or too large", actions[action].name);
+                return self.unsupported(message, actions[action].span);
+            }
+        };
+        Error::Unsupported(self.report(vec![diagnostic]))
+    }
+
+    fn unsupported(&self, message: String, action: Span) -> Error {
+        let found = Diagnostic::new(Severity::Unsupported, "unsupported-costs", message);
+        Error::Unsupported(self.report(vec![found.label(action, "this action")]))
+    }
+}
+
+impl GroundTask<'_> {
+    /// Counts its parts.
+    pub fn size(&self) -> GroundSize {
+        let task = &self.grounding.task;
+        GroundSize {
+            facts: task.variables.fact_count(),
+            actions: task.operators.len(),
+            variables: task.variables.len(),
+            axioms: task.axioms.heads.len(),
+        }
+    }
+
+    /// The facts of each variable, of which exactly one holds in any state.
+    pub fn variables(&self) -> impl Iterator<Item = Vec<String>> + Clone {
+        let variables = &self.grounding.task.variables;
+        variables.ids().map(|var| variables.facts(var).map(|fact| self.name(fact)).collect())
+    }
+
+    /// The initial value of each variable that is not derived.
+    pub fn init(&self) -> Vec<String> {
+        self.names(&self.grounding.query.start)
+    }
+
+    /// The facts that must hold at the end.
+    pub fn goal(&self) -> Vec<String> {
+        self.names(&self.grounding.query.goal)
+    }
+
+    /// The ground actions.
+    pub fn actions(&self) -> impl Iterator<Item = GroundAction> + Clone {
+        self.grounding.task.operators.ids().map(|op| self.action(op))
+    }
+
+    /// The body and the head of each rule, lower layers first.
+    pub fn axioms(&self) -> impl Iterator<Item = (Vec<String>, String)> + Clone {
+        let axioms = &self.grounding.task.axioms;
+        axioms
+            .bodies
+            .iter()
+            .zip(&axioms.heads)
+            .map(|(body, &head)| (self.names(body), self.name(head)))
+    }
+
+    /// Writes the task for people to read.
+    pub fn write_text(&self, out: impl Write) -> io::Result<()> {
+        self.grounding.write_text(self.problem.model(), out)
+    }
+
+    /// Writes the task in Fast Downward's SAS format, version 3.
+    ///
+    /// The outer error is for costs that the format cannot express; nothing is written then.
+    pub fn write_sas(&self, out: impl Write) -> Result<io::Result<()>, Error> {
+        let model = self.problem.model();
+        match self.grounding.write_sas(model, out) {
+            Ok(()) => Ok(Ok(())),
+            Err(SasError::Io(error)) => Ok(Err(error)),
+            Err(
+                error @ (SasError::ConditionalCost { action } | SasError::CostTooLarge { action }),
+            ) => Err(self.problem.unsupported(error.to_string(), model.actions[action].span)),
+        }
+    }
+
+    fn action(&self, op: OpId) -> GroundAction {
+        let (grounding, operators) = (&self.grounding, &self.grounding.task.operators);
+        let effects = operators.conditional[op].iter();
+        let costs = operators.surcharges[op].iter();
+        GroundAction {
+            name: grounding.origins.operator_name(self.problem.model(), op),
+            preconditions: self.names(&operators.preconditions[op]),
+            effects: self.names(&operators.effects[op]),
+            conditional_effects: effects
+                .map(|e| (self.names(operators.condition(e)), self.name(e.then)))
+                .collect(),
+            cost: grounding.amount(operators.costs[op]),
+            conditional_costs: costs
+                .map(|c| (self.names(operators.condition(c)), grounding.amount(c.then)))
+                .collect(),
+        }
+    }
+
+    fn name(&self, fact: FactId) -> String {
+        self.grounding.origins.fact_name(self.problem.model(), fact)
+    }
+
+    fn names(&self, facts: &[FactId]) -> Vec<String> {
+        facts.iter().map(|&fact| self.name(fact)).collect()
+    }
+}
