@@ -6,8 +6,10 @@ use std::collections::{BinaryHeap, HashMap};
 use fastrand::Rng;
 use itertools::Itertools;
 use shakey_budget::{Budget, Work};
+use shakey_ground::{Grounding, Scope, ground};
 use shakey_search::pruning::{Scratch, Stubborn, Symmetries};
 use shakey_task::{Conditional, Cost, FactId, OpId, PathCost, Query, Space, State, Task, VarId};
+use shakey_testkit::Features;
 
 /// What a uniform-cost search found.
 struct Outcome {
@@ -305,6 +307,18 @@ fn pruning_keeps_the_optimal_cost_with_axioms() {
     assert_eq!(check_random_tasks(true, true).by_stubborn_sets, 0);
 }
 
+#[test]
+fn pruning_keeps_the_optimal_cost_of_grounded_tasks() {
+    let mut tally = Tally::default();
+    for seed in 0..150 {
+        let model = shakey_testkit::random_task(seed, Features::random(seed)).model;
+        let Grounding { task, query, .. } =
+            ground(&model, Scope::OneShot, &mut Budget::default()).unwrap();
+        tally.check(&Space::new(&task, &mut Budget::default()).unwrap(), &query, seed);
+    }
+    assert!(tally.by_symmetries > 5 && tally.by_stubborn_sets > 5, "{tally:?}");
+}
+
 /// Every state with the cost and length of its best plan, if it has one.
 fn distances(space: &Space, goal: &[FactId]) -> Vec<(State, Option<(PathCost, u32)>)> {
     let variables = &space.task.variables;
@@ -423,6 +437,24 @@ fn interchangeable_objects_leave_one_state_for_each_orbit() {
 }
 
 #[test]
+fn rotations_leave_one_state_for_each_orbit() {
+    let mut task = Task::default();
+    let beads = [(); 7].map(|()| variable(&mut task, 2, None));
+    for (bead, next) in beads.iter().circular_tuple_windows() {
+        for precondition in [vec![], vec![next[0]]] {
+            Operator { precondition, effects: vec![bead[1]], ..Operator::default() }
+                .add_to(&mut task);
+        }
+    }
+    let [start, goal] = [0, 1].map(|value| beads.iter().map(|bead| bead[value]).collect());
+    let query = Query { start, goal, bound: None };
+    let space = Space::new(&task, &mut Budget::default()).unwrap();
+    let outcome = search(&space, &query, symmetries(&space, &query.goal).as_ref(), None);
+    // There are 20 necklaces of seven beads in two colours.
+    assert_eq!(outcome.states, 20);
+}
+
+#[test]
 fn independent_objects_leave_one_path() {
     let (task, query) = counters(66);
     let space = Space::new(&task, &mut Budget::default()).unwrap();
@@ -436,7 +468,7 @@ fn a_short_allowance_keeps_the_generators_found_so_far() {
     let (task, query) = counters(7);
     let space = Space::new(&task, &mut Budget::default()).unwrap();
     let mut counts = Vec::new();
-    for allowance in (0..40_000).step_by(500) {
+    for allowance in (0..40_000).step_by(200) {
         let found =
             Symmetries::find(&space, &query.goal, allowance, &mut Budget::default()).unwrap();
         let count = found.as_ref().map_or(0, Symmetries::generator_count);

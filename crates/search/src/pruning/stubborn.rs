@@ -70,7 +70,7 @@ impl<'a> Stubborn<'a> {
             produced.chain(consumed).chain(watched).map(move |list| (list, op))
         });
         let lists = Lists::grouped(space.task.variables.fact_count() * Role::COUNT, pairs);
-        budget.tick(lists.items().len() as Work * 8)?;
+        budget.tick(lists.items().len() as Work * 4)?;
         Ok(Some(Self { space, goal: goal.to_vec(), lists }))
     }
 
@@ -89,12 +89,12 @@ impl<'a> Stubborn<'a> {
         }
         let mut outsiders = ops.len();
         while let Some(list) = set.agenda.pop() {
-            *work += 5 + self.lists[list].len() as Work;
+            *work += 5 + self.lists[list].len() as Work / 2;
             for &op in &self.lists[list] {
                 if set.members.put(op.index()) {
                     continue;
                 }
-                *work += 12;
+                *work += 4;
                 if !self.keep_false(&operators.preconditions[op], state, set) {
                     outsiders -= 1;
                     if outsiders == 0 {
@@ -125,13 +125,13 @@ impl<'a> Stubborn<'a> {
     fn include_interferers(&self, op: OpId, state: &State, set: &mut Closure, work: &mut Work) {
         let Space { task, layout, .. } = self.space;
         for condition in conditions(&task.operators, op) {
-            *work += 10;
+            *work += 5;
             if !self.keep_false(condition, state, set) {
                 condition.iter().for_each(|&fact| self.include_rivals(fact, set));
             }
         }
         self.space.for_each_effect(state, op, |new| {
-            *work += 15;
+            *work += 8;
             self.include_rivals(new, set);
             // Outsiders can now set the variable only to `new`, so they meet no third value.
             let old = layout.fact(state, task.variables.var(new));

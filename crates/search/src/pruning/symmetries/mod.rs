@@ -9,6 +9,7 @@
 
 mod colouring;
 mod generators;
+mod small_groups;
 mod structure;
 
 use rustc_hash::FxHashMap;
@@ -69,6 +70,7 @@ impl Symmetries {
             return Ok(None);
         }
         let variables = &space.task.variables;
+        let found = small_groups::complete(found, variables.fact_count(), budget)?;
         let moved = found.iter().zip(0..).flat_map(|(moves, generator)| {
             moves.iter().map(move |(fact, _)| (fact.index(), generator))
         });
@@ -100,7 +102,7 @@ impl Symmetries {
     ) {
         let pending = self.pending(&mut scratch.descent);
         space.for_each_effect(parent, op, |new| {
-            *work += 8;
+            *work += 4;
             self.wake(self.layout.fact(parent, space.task.variables.var(new)), new, pending);
         });
         self.descend(child, &mut scratch.descent, work, |_| {});
@@ -193,7 +195,7 @@ impl Symmetries {
                     writes.push(new);
                 }
             }
-            *work += (10 + 3 * generator.transfers.len() + 8 * writes.len()) as Work;
+            *work += (5 + 2 * generator.transfers.len() + 4 * writes.len()) as Work;
             writes.drain(..).for_each(|fact| layout.set(packed, fact));
             applied(generator);
         }
@@ -242,9 +244,9 @@ impl Generator {
     /// Whether the image of `packed` is lexicographically smaller.
     #[inline]
     fn lowers(&self, layout: &Layout, packed: &[u64], work: &mut Work) -> bool {
-        *work += 10;
+        *work += 4;
         for transfer in &self.transfers[..self.decisive] {
-            *work += 3;
+            *work += 2;
             let (old, new) = self.change(transfer, layout, packed);
             if old != new {
                 return new < old;

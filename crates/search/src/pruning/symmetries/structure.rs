@@ -109,7 +109,7 @@ impl Structure {
             this.push_operator(space.task, op, budget)?;
         }
         this.starts.push(this.kinds.len() as u32);
-        budget.tick(this.terms.items().len() as Work * 8)?;
+        budget.tick(this.terms.items().len() as Work * 5)?;
         let uses = this
             .rules()
             .flat_map(|rule| this.terms_of(rule).iter().map(move |term| (term.fact(), rule)));
@@ -129,7 +129,7 @@ impl Structure {
         for surcharge in &operators.surcharges[op] {
             self.push_part(Kind::Surcharge(surcharge.then), operators.condition(surcharge), &[]);
         }
-        budget.tick(30)
+        budget.tick(20)
     }
 
     /// Begins a rule with its first part.
@@ -185,7 +185,7 @@ impl Structure {
     /// The work of one pass over `rule`.
     #[inline]
     pub(super) fn work(&self, rule: u32) -> Work {
-        (10 * self.parts(rule).len() + 5 * self.terms_of(rule).len()) as Work
+        (7 * self.parts(rule).len() + 2 * self.terms_of(rule).len()) as Work
     }
 
     #[inline]
