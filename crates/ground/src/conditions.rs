@@ -81,9 +81,8 @@ impl<'a, 'p> Conditions<'a, 'p> {
     /// Appends the open literals of a clause that a join has just solved. False if one fails.
     #[inline]
     pub fn literals(&self, clause: &Clause, term: &mut Term) -> bool {
-        let positive = clause.positive.iter().map(|(atom, _)| (atom, true));
-        let all = positive.chain(clause.negative.iter().map(|atom| (atom, false)));
-        let mut fluent = all.filter(|(atom, _)| !self.database.program.is_static(atom));
+        let mut fluent =
+            clause.literals().filter(|(atom, _)| !self.database.program.is_static(atom));
         fluent.all(|(atom, positive)| match self.truth(atom, positive) {
             Truth::Known(holds) => holds,
             Truth::Open(literal) => {

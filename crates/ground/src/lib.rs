@@ -93,7 +93,7 @@ pub struct Grounding {
 
 /// Grounds `model`. The result depends on nothing but the model and the scope.
 pub fn ground(model: &Model, scope: Scope, budget: &mut Budget) -> Result<Grounding, GroundError> {
-    let mut program = Program::new(model, budget)?;
+    let mut program = Program::new(model, scope, budget)?;
     let effect_rules = EffectRules::new(&mut program);
     let mut database = Database::new(&program, model, budget)?;
     let instances = explore::explore(&mut database, &effect_rules, budget)?;

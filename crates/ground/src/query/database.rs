@@ -137,6 +137,11 @@ impl<'p> Database<'p> {
     }
 
     #[inline]
+    pub fn contains(&self, atom: AtomId) -> bool {
+        self.holds[atom]
+    }
+
+    #[inline]
     pub fn holds(&self, atom: &Atom, binding: &Binding) -> bool {
         self.find(atom, binding).is_some_and(|id| self.holds[id])
     }
@@ -145,6 +150,14 @@ impl<'p> Database<'p> {
     #[inline]
     pub fn intern(&mut self, atom: &Atom, binding: &Binding) -> AtomId {
         self.intern_tuple(atom.relation, atom.tuple(binding))
+    }
+
+    /// The id of any atom, unless it plainly can never hold.
+    pub fn try_intern(&mut self, atom: &Atom, binding: &Binding) -> Option<AtomId> {
+        let mut columns = self.program.relations[atom.relation].columns.iter();
+        let inside = |object| columns.next().is_some_and(|column| column.offset(object).is_some());
+        let possible = atom.tuple(binding).map(ObjectId::raw).all(inside);
+        possible.then(|| self.intern(atom, binding))
     }
 
     #[inline]

@@ -6,16 +6,17 @@ use shakey_pddl::{self as pddl, Condition, Expression, Formula, Model, Term, Typ
 
 use super::program::Domain;
 use super::*;
+use crate::Scope;
 
 impl Program {
     /// Brings `model` into normal form.
-    pub fn new(model: &Model, budget: &mut Budget) -> Result<Self, Stop> {
+    pub fn new(model: &Model, scope: Scope, budget: &mut Budget) -> Result<Self, Stop> {
         let relations = relations(model).collect();
         let program = Self { relations, objects: model.objects.len(), ..Self::default() };
         let mut normalizer = Normalizer { model, program, domains: FxHashMap::default(), base: 0 };
         for (id, action) in model.actions.iter_enumerated() {
             budget.tick(10_000)?;
-            normalizer.action(id, action);
+            normalizer.action(id, action, scope);
         }
         for rule in &model.rules {
             budget.tick(10_000)?;
@@ -55,11 +56,21 @@ struct Normalizer<'m> {
 }
 
 impl<'m> Normalizer<'m> {
-    fn action(&mut self, id: pddl::ActionId, action: &'m pddl::Action) {
+    fn action(&mut self, id: pddl::ActionId, action: &'m pddl::Action, scope: Scope) {
         self.enter(&action.variables);
         let mut precondition = self.clause(&action.precondition, true);
         let mut effects = Vec::new();
-        let always = self.effects(&action.effects, Clause::default(), &mut effects);
+        let mut always = self.effects(&action.effects, Clause::default(), &mut effects);
+        // An action whose only changes have one plain condition is useless without it.
+        if let ([Effect { condition, .. }], Scope::OneShot) = (&effects[..], scope)
+            && (always.adds.is_empty() && always.deletes.is_empty())
+            && (condition.variables.is_empty() && condition.nested.is_empty())
+        {
+            let Effect { condition, adds, deletes, costs } = effects.remove(0);
+            precondition.absorb(condition);
+            (always.adds, always.deletes) = (adds, deletes);
+            always.costs.extend(costs);
+        }
         // An undefined cost makes an action inapplicable, so a table of costs can guide the join.
         for function in always.costs.iter().flat_map(Amount::functions) {
             precondition.positive.push(self.program.positive(function.clone()));
@@ -219,8 +230,7 @@ impl<'m> Normalizer<'m> {
 
     /// Splits a quantified clause, so that atoms rather than types give its variables values.
     fn guarded(&self, clause: Clause) -> Vec<Clause> {
-        let guards = |variable| clause.positive.iter().any(|(a, _)| a.slots.contains(variable));
-        if clause.variables.iter().all(guards) {
+        if clause.variables.is_empty() {
             return vec![clause];
         }
         self.program.split(clause, false)

@@ -254,9 +254,15 @@ impl Clause {
         self.nested.iter().flat_map(|nested| &nested.free).copied()
     }
 
+    /// Each atom with the truth that it must have.
+    pub fn literals(&self) -> impl Iterator<Item = (&Atom, bool)> {
+        let positive = self.positive.iter().map(|(atom, _)| (atom, true));
+        positive.chain(self.negative.iter().map(|atom| (atom, false)))
+    }
+
     /// The atoms of its literals.
     pub fn atoms(&self) -> impl Iterator<Item = &Atom> {
-        self.positive.iter().map(|(atom, _)| atom).chain(&self.negative)
+        self.literals().map(|(atom, _)| atom)
     }
 
     pub(crate) fn and(mut self, other: Self) -> Self {
@@ -303,6 +309,12 @@ impl Amount {
 impl Extent {
     pub fn of(object: ObjectId) -> Self {
         Self { first: object.raw(), len: 1 }
+    }
+
+    /// The place of `object` in the run, if it is in it.
+    #[inline]
+    pub fn offset(self, object: u32) -> Option<u32> {
+        Some(object.wrapping_sub(self.first)).filter(|&offset| offset < self.len)
     }
 
     pub fn union(self, other: Self) -> Self {

@@ -89,8 +89,7 @@ impl TupleMap {
 #[inline]
 fn position(columns: &[Extent], tuple: impl Iterator<Item = u32>) -> Option<usize> {
     columns.iter().zip(tuple).try_fold(0, |position, (column, object)| {
-        let digit = object.wrapping_sub(column.first);
-        (digit < column.len).then(|| position * column.len as usize + digit as usize)
+        Some(position * column.len as usize + column.offset(object)? as usize)
     })
 }
 
