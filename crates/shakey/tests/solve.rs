@@ -31,12 +31,8 @@ fn every_method() -> Vec<SolveOptions> {
         SolveOptions { anytime: true, ..default() },
     ];
 
-    all.extend(
-        Search::ALL
-            .into_iter()
-            .filter(|&s| s != Search::Lifted)
-            .map(|search| SolveOptions { search: Some(search), ..default() }),
-    );
+    all.push(SolveOptions { optimal: true, search: Some(Search::Lifted), ..default() });
+    all.extend(Search::ALL.map(|search| SolveOptions { search: Some(search), ..default() }));
     for search in
         [Search::AStar, Search::IdaStar, Search::WeightedAStar, Search::Greedy, Search::LazyGreedy]
     {

@@ -1,5 +1,6 @@
 //! Finding plans.
 
+mod lifted;
 mod methods;
 mod options;
 
@@ -246,10 +247,6 @@ impl Run<'_> {
             self.mark_last_optimal(grounding.costs_are_exact());
         }
         Ok(())
-    }
-
-    fn lifted(&mut self, _: &mut Budget) -> Result<Outcome, Error> {
-        Err(self.refuse("the task is too large to ground".into()))
     }
 
     /// Validates a plan, and hands it out.

@@ -1,0 +1,77 @@
+//! Solving without grounding.
+
+use shakey_budget::MILLISECOND;
+use shakey_ground::{GroundError, Scope};
+use shakey_pddl::{Atom, Condition, Formula, Predicate, Step, Term, Tuples, VariableId};
+use shakey_search::{Instance, improve};
+use shakey_task::Space;
+
+use super::Run;
+use crate::{Budget, Error, Model, Outcome, Stop};
+
+impl Run<'_> {
+    pub(super) fn lifted(&mut self, budget: &mut Budget) -> Result<Outcome, Error> {
+        let (problem, options) = (self.problem, self.options);
+        self.start_search(budget);
+        let mut bound = options.bound;
+        loop {
+            let found = shakey_lifted::search(problem.model(), bound, options.optimal, budget);
+            let Some(mut steps) = found.map_err(|error| problem.ground_error(error))? else {
+                self.mark_last_optimal(true);
+                return Ok(self.proved_none());
+            };
+            let tidied = budget.attempt(500 * MILLISECOND, |budget| {
+                eliminate(problem.model(), &mut steps, budget)
+            });
+            self.release(&steps, options.optimal, false)?;
+            tidied?;
+            if !options.anytime {
+                return Ok(self.proved_none());
+            }
+            bound = self.plans.last().map(|plan| plan.cost);
+        }
+    }
+}
+
+/// Removes needless steps. With only the plan's own steps allowed, the task is small enough to ground.
+fn eliminate(model: &Model, steps: &mut Vec<Step>, budget: &mut Budget) -> Result<(), Stop> {
+    let grounding = match shakey_ground::ground(&restricted(model, steps), Scope::Literal, budget) {
+        Ok(grounding) if grounding.costs_are_exact() => grounding,
+        Err(GroundError::Stopped(stop)) => return Err(stop),
+        _ => return Ok(()),
+    };
+    let space = Space::new(&grounding.task, budget)?;
+    let instance = Instance::new(&space, &grounding.query);
+    let (mut state, mut ops, mut plan) = (instance.start.clone(), Vec::new(), Vec::new());
+    for step in steps.iter() {
+        space.applicable(&state, &mut ops);
+        let op = ops.iter().copied().find(|&op| grounding.origins.step(op) == *step);
+        plan.push(op.expect("a literal grounding has every applicable step"));
+        space.advance(&mut state, plan[plan.len() - 1]);
+        budget.tick(100 + 50 * ops.len() as u64)?;
+    }
+    improve::eliminate(&instance, &mut plan, budget)?;
+    *steps = plan.into_iter().map(|op| grounding.origins.step(op)).collect();
+    Ok(())
+}
+
+/// The model in which each action also needs a static fact that holds only for `steps`.
+fn restricted(model: &Model, steps: &[Step]) -> Model {
+    let mut model = model.clone();
+    for (id, action) in model.actions.iter_mut_enumerated() {
+        let (span, parameters) = (action.span, action.variables.raw[..action.arity].to_vec());
+        let predicate = model.predicates.push(Predicate {
+            name: String::new(),
+            parameters,
+            stratum: None,
+            span,
+        });
+        let own = steps.iter().filter(|step| step.action == id);
+        let objects = own.clone().flat_map(|step| step.arguments.iter().copied()).collect();
+        model.init.push(Tuples { arity: action.arity, objects, spans: vec![span; own.count()] });
+        let terms = (0..action.arity).map(|index| Term::Variable(VariableId::new(index))).collect();
+        let is_listed = Condition { formula: Formula::Atom(Atom { predicate, terms, span }), span };
+        action.precondition.formula = Formula::And(vec![is_listed, action.precondition.clone()]);
+    }
+    model
+}
