@@ -55,7 +55,7 @@ pub fn apply_within(
     budget: &mut Budget,
 ) -> Result<Option<Bdd>, Stop> {
     const BATCH: usize = 1 << 10;
-    const LOOKUP_WORK: Work = 20;
+    const LOOKUP_WORK: Work = 12;
     let size = left.size().max(right.size());
     budget.reserve(48 * size)?;
     // The library asks the connective about every pair of nodes, which is our way in. After a

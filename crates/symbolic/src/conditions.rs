@@ -3,6 +3,8 @@
 //! A derived variable gets no bits. It is replaced by the set of states in which the axioms make
 //! it true (Speck, Geißer, Mattmüller and Torralba 2019).
 
+use std::collections::VecDeque;
+
 use shakey_budget::{Budget, Stop};
 use shakey_task::{FactId, Lists, Task};
 
@@ -18,7 +20,7 @@ pub struct Conditions<'a> {
 impl<'a> Conditions<'a> {
     pub fn new(task: &Task, encoding: &'a Encoding, budget: &mut Budget) -> Result<Self, Stop> {
         let Task { variables, axioms, .. } = task;
-        let nowhere = encoding.product(Vec::new(), budget)?.not();
+        let nowhere = encoding.nothing(budget)?;
         let derived = vec![nowhere; variables.len() - encoding.order.len()];
         let mut conditions = Self { encoding, derived };
         let uses = axioms.bodies.iter().enumerate();
@@ -31,7 +33,7 @@ impl<'a> Conditions<'a> {
         let layer = |head| variables.layer(variables.var(head));
         let mut first = 0;
         for heads in axioms.heads.chunk_by(|&a, &b| layer(a) == layer(b)) {
-            let mut agenda: std::collections::VecDeque<_> = (first..first + heads.len()).collect();
+            let mut agenda: VecDeque<_> = (first..first + heads.len()).collect();
             first += heads.len();
             while let Some(axiom) = agenda.pop_front() {
                 is_due[axiom] = false;

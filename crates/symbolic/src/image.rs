@@ -144,7 +144,7 @@ impl<'a> Images<'a> {
         let slot = self.slot(entry[0], entry[1]);
         self.cache[slot] = entry;
         self.misses += 1;
-        if self.misses > 2 * self.cache.len() {
+        if self.misses > self.cache.len() {
             self.misses = 0;
             if self.cache.len() < 4 * (self.table.len() + self.forks.len()) {
                 self.resize_cache(2 * self.cache.len(), budget)?;
@@ -164,7 +164,7 @@ impl<'a> Images<'a> {
             budget.tick(8)?;
         }
         // Larger tables fall out of more of the processor's caches.
-        self.miss_work = 35 + 15 * Work::from(length.ilog2().saturating_sub(16));
+        self.miss_work = 25 + 8 * Work::from(length.ilog2().saturating_sub(16));
         Ok(())
     }
 }

@@ -7,9 +7,9 @@
 use biodivine_lib_bdd::op_function;
 use itertools::Itertools;
 use shakey_budget::{Budget, Stop, Work};
-use shakey_heuristics::bits::{get, put};
+use shakey_heuristics::bits::{get, put, remove};
 use shakey_heuristics::h2::Analysis;
-use shakey_task::{FactId, OpId, Query, Space, Task, VarId, set_bits};
+use shakey_task::{FactId, Lists, OpId, Query, Space, Task, VarId, set_bits};
 
 use crate::bdd::{self, Bdd};
 use crate::encoding::{Change, Encoding, Factor};
@@ -43,11 +43,9 @@ impl<'a> Invariants<'a> {
         budget: &mut Budget,
     ) -> Result<Self, Stop> {
         let Task { variables, operators, .. } = space.task;
-        let facts = encoding.order.iter().flat_map(|&var| variables.facts(var));
-        let mut possible = vec![0; facts.clone().count().div_ceil(64)];
-        for fact in facts.filter(|&fact| mutexes.is_none_or(|mutexes| mutexes.allows(&[fact]))) {
-            put(&mut possible, fact.index());
-        }
+        let facts: usize = encoding.order.iter().map(|&var| variables.facts(var).len()).sum();
+        let mut possible = vec![0; facts.div_ceil(64)];
+        encoding.domains.items().iter().for_each(|fact| _ = put(&mut possible, fact.index()));
         let are_preserved = space.ops.iter().all(|&op| operators.conditional[op].is_empty());
         let given = if are_preserved { query.goal.clone() } else { Vec::new() };
         let (covers, agreements) = (Vec::new(), vec![None; encoding.order.len()]);
@@ -78,16 +76,16 @@ impl<'a> Invariants<'a> {
                 None => variables
                     .facts(variables.var(fact))
                     .filter(|&other| other != fact)
-                    .for_each(|other| shakey_heuristics::bits::remove(&mut row, other.index())),
+                    .for_each(|other| remove(&mut row, other.index())),
             }
         }
         row
     }
 
-    /// The values of `var` that `row` has bits for.
-    pub fn values(&self, var: VarId, row: &[u64]) -> Vec<u32> {
-        let facts = self.encoding.variables.facts(var).zip(0..);
-        facts.filter(|(fact, _)| get(row, fact.index())).map(|(_, value)| value).collect()
+    /// The codes of those facts of `var` that `row` has bits for.
+    pub fn codes(&self, var: VarId, row: &[u64]) -> Vec<u32> {
+        let facts = self.encoding.domains[var].iter().zip(0..);
+        facts.filter(|(fact, _)| get(row, fact.index())).map(|(_, code)| code).collect()
     }
 
     /// The variables for which two rows have different bits, in ascending order.
@@ -123,13 +121,17 @@ impl<'a> Invariants<'a> {
         let mut parts = Vec::new();
         for &var in order {
             let mut part = self.agreement_within(var, &allowed, budget)?;
-            // A cover goes with a variable of its own, whose mutexes keep it small.
-            for cover in self.covers.iter().filter(|cover| variables.var(cover[0]) == var) {
-                let mut outside = vec![!0; allowed.len()];
-                cover
-                    .iter()
-                    .for_each(|fact| shakey_heuristics::bits::remove(&mut outside, fact.index()));
-                let vars = cover.iter().map(|&fact| variables.var(fact)).sorted().dedup();
+            // A cover goes with its smallest variable, which the others then determine.
+            let size = |var: &VarId| variables.facts(*var).len();
+            for cover in &self.covers {
+                let vars = cover.iter().map(|&fact| variables.var(fact));
+                budget.tick(2 * cover.len() as Work)?;
+                if vars.clone().min_by_key(size) != Some(var) {
+                    continue;
+                }
+                let mut outside = allowed.clone();
+                cover.iter().for_each(|fact| remove(&mut outside, fact.index()));
+                let vars = self.differences(&outside, &allowed).into_iter();
                 let uncovered = self.encoding.product(self.factors(vars, &outside), budget)?;
                 part = bdd::minus(&part, &uncovered, budget)?;
             }
@@ -145,7 +147,7 @@ impl<'a> Invariants<'a> {
         allowed: &[u64],
         budget: &mut Budget,
     ) -> Result<Bdd, Stop> {
-        let mut cases = vec![self.encoding.product(Vec::new(), budget)?.not()];
+        let mut cases = vec![self.encoding.nothing(budget)?];
         for fact in self.encoding.variables.facts(var).filter(|fact| get(allowed, fact.index())) {
             let mut row = self.compatible([fact]);
             row.iter_mut().zip(allowed).for_each(|(word, allowed)| *word &= allowed);
@@ -162,7 +164,7 @@ impl<'a> Invariants<'a> {
     fn factors(&self, vars: impl Iterator<Item = VarId>, row: &[u64]) -> Vec<Factor> {
         vars.map(|var| Factor {
             var,
-            values: Some(self.values(var, row)),
+            codes: Some(self.codes(var, row)),
             change: Change::Unmentioned,
         })
         .collect()
@@ -179,7 +181,7 @@ impl<'a> Invariants<'a> {
         let members = mutex_groups.iter().enumerate();
         let members =
             members.flat_map(|(group, facts)| facts.iter().map(move |fact| (fact.index(), group)));
-        let groups = shakey_task::Lists::grouped(variables.fact_count(), members);
+        let groups = Lists::grouped(variables.fact_count(), members);
         let mut is_cover = vec![false; mutex_groups.len()];
         query
             .start

@@ -5,6 +5,7 @@
 //! cost, so a plan cheaper than the sum of the two costs would have made them meet.
 
 mod bdd;
+mod closed;
 mod conditions;
 mod encoding;
 mod image;
@@ -24,7 +25,7 @@ use crate::conditions::Conditions;
 use crate::encoding::Encoding;
 use crate::image::Direction;
 use crate::invariants::Invariants;
-use crate::side::{Best, Side};
+use crate::side::{Best, Shared, Side};
 use crate::transitions::Transitions;
 
 /// Finds a cheapest plan among `space.ops`, or proves that there is none within `query.bound`.
@@ -40,10 +41,10 @@ pub fn search(
     let task = space.task;
     supports(task).map_err(|_| Stop::Memory)?;
     let groups = if mutexes.is_none() { Analysis::new(task, query, budget)? } else { None };
-    let encoding = Encoding::new(task, order::variables(space, budget)?);
+    let mutexes = mutexes.or(groups.as_ref());
+    let encoding = Encoding::new(space, mutexes, budget)?;
     let conditions = Conditions::new(task, &encoding, budget)?;
-    let mut invariants =
-        Invariants::new(space, query, &encoding, mutexes.or(groups.as_ref()), budget)?;
+    let mut invariants = Invariants::new(space, query, &encoding, mutexes, budget)?;
     let relations = relation::by_cost(space, &conditions, &mut invariants, budget)?;
     let transitions = Transitions::new(relations, &encoding, budget)?;
 
@@ -53,9 +54,10 @@ pub fn search(
     let mut sides =
         [Side::new(Direction::Forward, start.clone()), Side::new(Direction::Backward, goal)];
     sides[1].meet(&start, 0, &mut best, budget)?;
+    let mut shared = Shared { transitions, invariants, best };
     loop {
         let lower_bound = sides[0].cost().saturating_add(sides[1].cost());
-        if lower_bound >= best.cost {
+        if lower_bound >= shared.best.cost {
             break;
         }
         budget.prove(lower_bound);
@@ -64,8 +66,9 @@ pub fn search(
         let (side, other) = if is_forward { (forward, backward) } else { (backward, forward) };
         // A step that takes far longer than the alternative is put off.
         let allowance = MILLISECOND + 2 * other.estimate.max(side.estimate) + other.spent;
-        side.try_step(other, &transitions, &mut invariants, &mut best, allowance, budget)?;
+        side.try_step(other, &mut shared, allowance, budget)?;
     }
+    let Shared { transitions, best, .. } = shared;
     let Some(meeting) = best.meeting else { return Ok(None) };
     budget.prove(best.cost);
     plan::trace(space, &encoding, &transitions, &sides, &meeting, budget).map(Some)
@@ -74,10 +77,10 @@ pub fn search(
 /// Names what keeps [`search`] from taking on `task`, if anything does.
 pub fn supports(task: &Task) -> Result<(), &'static str> {
     // Images recurse once for each bit, and must fit the stack of an ordinary thread.
-    const MAX_BITS: usize = 4096;
+    const MAX_BITS: u32 = 4096;
     let variables = &task.variables;
     let basic = variables.ids().filter(|&var| variables.layer(var).is_none());
-    let bits: usize = basic.map(|var| encoding::width(variables, var)).sum();
+    let bits: u32 = basic.map(|var| encoding::width(variables.facts(var).len())).sum();
     if bits <= MAX_BITS { Ok(()) } else { Err("states of more than 4096 bits") }
 }
 

@@ -8,7 +8,7 @@ use shakey_task::{OpId, PathCost, Space, State};
 use crate::bdd;
 use crate::encoding::Encoding;
 use crate::image::{Direction, Images};
-use crate::side::{Layer, Meeting, Side};
+use crate::side::{Layer, Meeting, Side, span};
 use crate::transitions::Transitions;
 
 pub fn trace(
@@ -45,12 +45,6 @@ pub fn trace(
     Ok(plan)
 }
 
-/// Where the layers of `cost` are, or would be.
-fn span(layers: &[Layer], cost: PathCost) -> std::ops::Range<usize> {
-    layers.partition_point(|layer| layer.cost < cost)
-        ..layers.partition_point(|layer| layer.cost <= cost)
-}
-
 struct Tracer<'a> {
     space: &'a Space<'a>,
     encoding: &'a Encoding<'a>,
@@ -68,8 +62,8 @@ impl Tracer<'_> {
     ) -> Result<Option<&'l [Layer]>, Stop> {
         let span = span(layers, cost);
         budget.tick((span.len() + 1) as Work * self.state_work())?;
-        // A state that was still open came from a cheaper layer.
-        let end = span.start + self.position(&layers[span], state).unwrap_or(0);
+        // A state that was never closed may have come from any layer up to its cost.
+        let end = span.start + self.position(&layers[span.clone()], state).unwrap_or(span.len());
         Ok((end > 0).then_some(&layers[..end]))
     }
 
@@ -120,7 +114,7 @@ impl Tracer<'_> {
     }
 
     fn position(&self, layers: &[Layer], state: &State) -> Option<usize> {
-        let bits = self.encoding.valuation(self.space, state);
+        let bits = self.encoding.valuation(self.space, state)?;
         layers.iter().position(|layer| layer.states.eval_in(&bits))
     }
 

@@ -13,7 +13,7 @@ use crate::encoding::{Change, Encoding, Factor};
 use crate::invariants::Invariants;
 
 /// Merging stops here: larger relations make fewer images, but slower ones.
-const MAX_NODES: usize = 100_000;
+const MAX_NODES: usize = 30_000;
 
 /// Pairs of a state and the bits that flip in it.
 pub struct Relation {
@@ -73,16 +73,16 @@ fn operator(
     let tested = invariants.differences(&before, &after).into_iter().merge(read);
     let (mut factors, mut open) = (Vec::new(), Vec::new());
     for tested in tested.merge(written.iter().copied()).dedup() {
-        let values =
-            invariants.values(tested, if is_written(tested) { &before } else { &throughout });
+        let codes =
+            invariants.codes(tested, if is_written(tested) { &before } else { &throughout });
         budget.tick(50 + variables.facts(tested).len() as Work)?;
         let effect = effects.binary_search_by_key(&tested, var).ok().filter(|_| is_certain(tested));
-        if effect.is_some() && values.len() > 1 {
+        if effect.is_some() && codes.len() > 1 {
             open.push(tested);
         }
-        let change =
-            effect.map_or(Change::Unmentioned, |at| Change::Set(variables.value(effects[at])));
-        factors.push(Factor { var: tested, values: Some(values), change });
+        let change = effect
+            .map_or(Change::Unmentioned, |at| Change::Set(conditions.encoding.code(effects[at])));
+        factors.push(Factor { var: tested, codes: Some(codes), change });
     }
     let mut pairs = conditions.encoding.product(factors, budget)?;
     pairs = conditions.and_derived(pairs, precondition, budget)?;
@@ -105,9 +105,9 @@ fn conditional_change(
 ) -> Result<Bdd, Stop> {
     let Task { variables, operators, .. } = task;
     let relation = |change, budget: &mut Budget| {
-        conditions.encoding.product(vec![Factor { var, values: None, change }], budget)
+        conditions.encoding.product(vec![Factor { var, codes: None, change }], budget)
     };
-    let set = |fact| Change::Set(variables.value(fact));
+    let set = |fact| Change::Set(conditions.encoding.code(fact));
     let default = operators.effects[op].iter().find(|&&fact| variables.var(fact) == var);
     let mut change = relation(default.map_or(Change::Keep, |&fact| set(fact)), budget)?;
     budget.tick(operators.conditional[op].len() as Work)?;
@@ -162,7 +162,7 @@ fn union(
     let written: Vec<_> = a.written.iter().merge(&b.written).dedup().copied().collect();
     let mut framed = |relation: &Relation| {
         let kept = written.iter().filter(|var| relation.written.binary_search(var).is_err());
-        let frame = kept.map(|&var| Factor { var, values: None, change: Change::Keep }).collect();
+        let frame = kept.map(|&var| Factor { var, codes: None, change: Change::Keep }).collect();
         bdd::and(&relation.pairs, &encoding.product(frame, budget)?, budget)
     };
     let (a, b) = (framed(a)?, framed(b)?);

@@ -4,12 +4,15 @@
 //! layers of the same cost; the operators with a cost are then applied to all of those at once.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::rc::Rc;
 
+use itertools::Itertools;
 use shakey_budget::{Budget, Stop, Work};
 use shakey_task::PathCost;
 
 use crate::bdd::{self, Bdd};
+use crate::closed::Closed;
 use crate::image::{Direction, Images};
 use crate::invariants::Invariants;
 use crate::transitions::Transitions;
@@ -18,20 +21,31 @@ pub struct Side {
     direction: Direction,
     /// The closed states, in the order of their closing. Each is in one layer.
     pub layers: Vec<Layer>,
-    /// The union of the layers.
-    closed: Rc<Bdd>,
-    /// The union of the layers that cost as much as the newest.
-    plateau: Rc<Bdd>,
+    closed: Closed,
     open: BTreeMap<PathCost, Vec<Rc<Bdd>>>,
-    is_exhausted: bool,
+    phase: Phase,
     /// The work expected of the next step.
     pub estimate: Work,
     pub spent: Work,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    /// The origin still holds impossible states.
+    Unsifted,
+    Searching,
+    Exhausted,
+}
+
 pub struct Layer {
     pub cost: PathCost,
     pub states: Rc<Bdd>,
+}
+
+/// Where the layers of `cost` are, or would be.
+pub fn span(layers: &[Layer], cost: PathCost) -> Range<usize> {
+    layers.partition_point(|layer| layer.cost < cost)
+        ..layers.partition_point(|layer| layer.cost <= cost)
 }
 
 /// The cheapest plan so far.
@@ -48,11 +62,11 @@ pub struct Meeting {
     pub costs: [PathCost; 2],
 }
 
-/// The outcome of a step, kept apart so that an unfinished step changes nothing.
-struct Step {
-    generated: Vec<Layer>,
-    /// The new layer with the new `closed` and `plateau`, or `None` if no state is left.
-    next: Option<(Layer, Rc<Bdd>, Rc<Bdd>)>,
+/// What both sides work with.
+pub struct Shared<'a> {
+    pub transitions: Transitions,
+    pub invariants: Invariants<'a>,
+    pub best: Best,
 }
 
 impl Side {
@@ -61,10 +75,9 @@ impl Side {
         Self {
             direction,
             layers: vec![Layer { cost: 0, states: origin.clone() }],
-            closed: origin.clone(),
-            plateau: origin,
+            closed: Closed::new(origin),
             open: BTreeMap::new(),
-            is_exhausted: false,
+            phase: if direction == Direction::Forward { Phase::Searching } else { Phase::Unsifted },
             estimate: 0,
             spent: 0,
         }
@@ -72,10 +85,10 @@ impl Side {
 
     /// Every cheaper state has been expanded.
     pub fn cost(&self) -> PathCost {
-        if self.is_exhausted { PathCost::MAX } else { self.frontier().cost }
+        if self.phase == Phase::Exhausted { PathCost::MAX } else { self.frontier().cost }
     }
 
-    /// Updates `best` with any of `states`, which the other side reached for `cost`, closed here.
+    /// The cheapest meeting below `bound` with `states`, which the other side reached for `cost`.
     pub fn meet(
         &self,
         states: &Bdd,
@@ -83,7 +96,7 @@ impl Side {
         best: &mut Best,
         budget: &mut Budget,
     ) -> Result<(), Stop> {
-        let common = bdd::and(states, &self.closed, budget)?;
+        let common = self.closed.among(states, budget)?;
         if common.is_false() {
             return Ok(());
         }
@@ -103,39 +116,16 @@ impl Side {
     pub fn try_step(
         &mut self,
         other: &Self,
-        transitions: &Transitions,
-        invariants: &mut Invariants,
-        best: &mut Best,
+        shared: &mut Shared,
         allowance: Work,
         budget: &mut Budget,
     ) -> Result<(), Stop> {
         let (start, size) = (budget.work(), self.frontier().states.size());
-        let mut found = Best { cost: best.cost, meeting: None };
-        let step = budget.attempt(allowance, |budget| {
-            self.step(other, transitions, invariants, &mut found, budget)
-        })?;
+        let finished = budget.attempt(allowance, |budget| self.step(other, shared, budget))?;
         let work = budget.work() - start;
+        let growth = (self.frontier().states.size() as f64 / size as f64).clamp(0.25, 2.0);
+        self.estimate = if finished.is_some() { (work as f64 * growth) as Work } else { 2 * work };
         self.spent += work;
-        let Some(Step { generated, next }) = step else {
-            self.estimate = 2 * work;
-            return Ok(());
-        };
-        if found.meeting.is_some() {
-            *best = found;
-        }
-        for Layer { cost, states } in generated {
-            self.open.entry(cost).or_default().push(states);
-        }
-        match next {
-            Some((layer, closed, plateau)) => {
-                self.open = self.open.split_off(&(layer.cost + 1));
-                let growth = (layer.states.size() as f64 / size as f64).clamp(0.25, 4.0);
-                self.estimate = (work as f64 * growth) as Work;
-                (self.closed, self.plateau) = (closed, plateau);
-                self.layers.push(layer);
-            }
-            None => self.is_exhausted = true,
-        }
         Ok(())
     }
 
@@ -143,76 +133,112 @@ impl Side {
         self.layers.last().expect("the origin is a layer")
     }
 
-    fn step(
-        &self,
-        other: &Self,
-        transitions: &Transitions,
-        invariants: &mut Invariants,
-        best: &mut Best,
-        budget: &mut Budget,
-    ) -> Result<Step, Stop> {
-        let Layer { cost, states: frontier } = self.frontier();
-        let (mut frontier, mut plateau) = (frontier.clone(), self.plateau.clone());
-        let is_backward = self.direction == Direction::Backward;
-        if is_backward && self.layers.len() == 1 {
-            frontier = Rc::new(invariants.sift(&frontier, budget)?);
-            plateau = frontier.clone();
+    /// If stopped, leaves this side as it was. A plan found on the way stands: it is traced
+    /// through layers that were closed before.
+    fn step(&mut self, other: &Self, shared: &mut Shared, budget: &mut Budget) -> Result<(), Stop> {
+        if self.phase == Phase::Unsifted {
+            self.layers[0].states =
+                Rc::new(shared.invariants.sift(&self.layers[0].states, budget)?);
+            self.phase = Phase::Searching;
+            return Ok(());
         }
-        let mut close = |cost, states: &Bdd, best: &mut Best, budget: &mut Budget| {
-            let mut states = bdd::minus(states, &self.closed, budget)?;
-            if is_backward && !invariants.are_preserved {
-                states = invariants.sift(&states, budget)?;
-            }
-            if states.is_false() {
-                return Ok(None);
-            }
-            other.meet(&states, cost, best, budget)?;
-            let closed = Rc::new(bdd::or(&self.closed, &states, budget)?);
-            Ok(Some((Layer { cost, states: Rc::new(states) }, closed)))
-        };
-
-        let free = transitions.by_cost.partition_point(|&(price, _)| price == 0);
-        let (free, paid) = transitions.by_cost.split_at(free);
-        if let [(_, relations)] = free {
-            let image = Images::new(&frontier, transitions, self.direction, budget)?
+        let Layer { cost, states } = self.frontier();
+        if let Some(relations) = shared.transitions.free() {
+            let image = Images::new(states, &shared.transitions, self.direction, budget)?
                 .under(relations, budget)?;
-            if let Some((layer, closed)) = close(*cost, &image, best, budget)? {
-                let plateau = Rc::new(bdd::or(&plateau, &layer.states, budget)?);
-                return Ok(Step { generated: Vec::new(), next: Some((layer, closed, plateau)) });
+            if let Some(layer) = self.new_layer(&image, *cost, shared, budget)? {
+                return self.close(layer, other, &mut shared.best, budget);
             }
         }
 
+        let mut generated = self.expand_plateau(shared, budget)?;
+        let Some(layer) = self.cheapest_open(&generated, shared, budget)? else {
+            self.phase = Phase::Exhausted;
+            return Ok(());
+        };
+        // States left open must meet the other side now: it may never come back for them.
+        generated.retain(|later| later.cost > layer.cost);
+        for later in &generated {
+            other.meet(&later.states, later.cost, &mut shared.best, budget)?;
+        }
+        self.close(layer, other, &mut shared.best, budget)?;
+        self.open = self.open.split_off(&(self.cost() + 1));
+        for Layer { cost, states } in generated {
+            self.open.entry(cost).or_default().push(states);
+        }
+        Ok(())
+    }
+
+    /// Applies the operators that have a cost to all layers that cost as much as the newest.
+    fn expand_plateau(&self, shared: &Shared, budget: &mut Budget) -> Result<Vec<Layer>, Stop> {
+        let plateau = &self.layers[span(&self.layers, self.cost())];
+        let plateau = union(plateau.iter().map(|layer| &layer.states), budget)?;
+        let mut images = Images::new(&plateau, &shared.transitions, self.direction, budget)?;
         let mut generated = Vec::new();
-        let mut images = Images::new(&plateau, transitions, self.direction, budget)?;
-        for (price, relations) in paid {
-            let cost = cost + PathCost::from(*price);
-            if cost < best.cost {
+        for (price, relations) in shared.transitions.by_cost.iter().filter(|(price, _)| *price > 0)
+        {
+            let cost = self.cost() + PathCost::from(*price);
+            if cost < shared.best.cost {
                 generated.push(Layer { cost, states: Rc::new(images.under(relations, budget)?) });
             }
         }
-        drop(images);
         generated.retain(|layer| !layer.states.is_false());
+        Ok(generated)
+    }
 
-        let mut next = None;
-        let costs =
-            itertools::merge(self.open.keys().copied(), generated.iter().map(|layer| layer.cost));
-        for cost in itertools::Itertools::dedup(costs) {
-            let fresh =
-                generated.iter().filter(|layer| layer.cost == cost).map(|layer| &layer.states);
-            let parts = self.open.get(&cost).into_iter().flatten().chain(fresh).cloned().collect();
-            let bucket =
-                bdd::merge(parts, |a: &Rc<Bdd>, b| Ok(Some(Rc::new(bdd::or(a, b, budget)?))))?;
-            if let Some((layer, closed)) = close(cost, &bucket[0], best, budget)? {
-                let plateau = layer.states.clone();
-                next = Some((layer, closed, plateau));
-                break;
+    /// The cheapest states, open or just `generated`, that are not closed.
+    fn cheapest_open(
+        &self,
+        generated: &[Layer],
+        shared: &mut Shared,
+        budget: &mut Budget,
+    ) -> Result<Option<Layer>, Stop> {
+        for cost in
+            self.open.keys().copied().merge(generated.iter().map(|layer| layer.cost)).dedup()
+        {
+            let fresh = generated[span(generated, cost)].iter().map(|layer| &layer.states);
+            let states = union(self.open.get(&cost).into_iter().flatten().chain(fresh), budget)?;
+            if let Some(layer) = self.new_layer(&states, cost, shared, budget)? {
+                return Ok(Some(layer));
             }
         }
-        // States left open must meet the other side now: it may never come back for them.
-        generated.retain(|layer| next.as_ref().is_some_and(|(next, ..)| layer.cost > next.cost));
-        for layer in &generated {
-            other.meet(&layer.states, layer.cost, best, budget)?;
-        }
-        Ok(Step { generated, next })
+        Ok(None)
     }
+
+    /// What is left of `states` without the closed and the impossible ones, if anything.
+    fn new_layer(
+        &self,
+        states: &Bdd,
+        cost: PathCost,
+        shared: &mut Shared,
+        budget: &mut Budget,
+    ) -> Result<Option<Layer>, Stop> {
+        let mut states = self.closed.remove_from(states, budget)?;
+        if self.direction == Direction::Backward && !shared.invariants.are_preserved {
+            states = shared.invariants.sift(&states, budget)?;
+        }
+        Ok((!states.is_false()).then(|| Layer { cost, states: Rc::new(states) }))
+    }
+
+    fn close(
+        &mut self,
+        layer: Layer,
+        other: &Self,
+        best: &mut Best,
+        budget: &mut Budget,
+    ) -> Result<(), Stop> {
+        other.meet(&layer.states, layer.cost, best, budget)?;
+        self.closed = self.closed.with(&layer.states, budget)?;
+        self.layers.push(layer);
+        Ok(())
+    }
+}
+
+/// The union of at least one set.
+fn union<'a>(
+    sets: impl Iterator<Item = &'a Rc<Bdd>>,
+    budget: &mut Budget,
+) -> Result<Rc<Bdd>, Stop> {
+    let join = |a: &Rc<Bdd>, b: &Rc<Bdd>| Ok(Some(Rc::new(bdd::or(a, b, budget)?)));
+    Ok(bdd::merge(sets.cloned().collect(), join)?.remove(0))
 }

@@ -20,8 +20,9 @@ pub struct Node {
 /// Distinct nodes, children before parents.
 pub struct Table {
     nodes: Vec<Node>,
-    /// An open-addressed index of `nodes`, at most half full. `FALSE` marks a free slot.
-    slots: Vec<NodeId>,
+    /// An open-addressed index of `nodes`, at most half full. `FALSE` marks a free slot. The bits
+    /// that no id needs hold more of the hash, which spares most looks at the nodes.
+    slots: Vec<u32>,
 }
 
 impl Table {
@@ -62,13 +63,13 @@ impl Table {
             return Ok(children[0]);
         }
         let node = Node { level, children };
-        let slot = self.probe(node, |id| self.get(id) == node);
-        if self.slots[slot] != FALSE {
-            return Ok(self.slots[slot]);
-        }
+        let (slot, tag) = match self.probe(node) {
+            Ok(id) => return Ok(id),
+            Err(vacancy) => vacancy,
+        };
         let id = self.nodes.len() as NodeId;
         self.nodes.push(node);
-        self.slots[slot] = id;
+        self.slots[slot] = tag | id;
         if 2 * self.nodes.len() > self.slots.len() {
             self.reindex(budget)?;
         }
@@ -109,21 +110,27 @@ impl Table {
         Ok(Bdd::from_nodes(&kept).expect("children lie on lower levels"))
     }
 
-    /// The first slot for `node` that is free or `matches`.
+    /// The id of `node`, or else a free slot and the tag for it.
     #[inline]
-    fn probe(&self, node: Node, matches: impl Fn(NodeId) -> bool) -> usize {
+    fn probe(&self, node: Node) -> Result<NodeId, (usize, u32)> {
         let [low, high] = node.children;
-        let mask = self.slots.len() - 1;
-        let mut slot = hash(low ^ node.level.rotate_right(14), high) & mask;
-        while self.slots[slot] != FALSE && !matches(self.slots[slot]) {
-            slot = (slot + 1) & mask;
+        let hash = hash(low ^ node.level.rotate_right(14), high) as u32;
+        let mask = self.slots.len() as u32 - 1;
+        let (mut slot, tag) = (hash & mask, hash & !mask);
+        loop {
+            match self.slots[slot as usize] {
+                FALSE => return Err((slot as usize, tag)),
+                entry if entry & !mask == tag && self.get(entry & mask) == node => {
+                    return Ok(entry & mask);
+                }
+                _ => slot = (slot + 1) & mask,
+            }
         }
-        slot
     }
 
     #[cold]
     fn reindex(&mut self, budget: &mut Budget) -> Result<(), Stop> {
-        if self.nodes.len() >= 1 << 30 {
+        if self.nodes.len() >= 1 << 29 {
             return Err(Stop::Memory);
         }
         let length = (3 * self.nodes.len()).next_power_of_two();
@@ -131,8 +138,8 @@ impl Table {
         budget.reserve(length * size_of::<NodeId>())?;
         self.slots = vec![FALSE; length];
         for (id, &node) in self.nodes.iter().enumerate().skip(2) {
-            let slot = self.probe(node, |_| false);
-            self.slots[slot] = id as NodeId;
+            let (slot, tag) = self.probe(node).expect_err("nodes are distinct");
+            self.slots[slot] = tag | id as NodeId;
             budget.tick(NODE_WORK)?;
         }
         Ok(())

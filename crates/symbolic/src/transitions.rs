@@ -57,6 +57,11 @@ impl Transitions {
         }
         Ok(transitions)
     }
+
+    /// The relations that cost nothing, if there are any.
+    pub fn free(&self) -> Option<&[ForkId]> {
+        self.by_cost.first().filter(|(cost, _)| *cost == 0).map(|(_, relations)| &relations[..])
+    }
 }
 
 struct Translation<'a> {

@@ -4,9 +4,11 @@ use std::collections::{BTreeSet, HashSet};
 
 use fastrand::Rng;
 use shakey_budget::{Budget, Stop};
+use shakey_ground::{Scope, ground};
 use shakey_heuristics::h2::Analysis;
 use shakey_symbolic::{search, supports};
 use shakey_task::{Conditional, Cost, FactId, OpId, PathCost, Query, Space, State, Task, VarId};
+use shakey_testkit::{Features, random_task};
 
 #[test]
 fn random_ground_tasks_get_their_optimal_cost() {
@@ -19,6 +21,19 @@ fn random_ground_tasks_get_their_optimal_cost() {
         }
     }
     assert!(long_plans > 100 && unsolvable > 100, "{long_plans} and {unsolvable}");
+}
+
+#[test]
+fn random_pddl_tasks_get_their_optimal_cost() {
+    let mut solved = 0;
+    for seed in 0..150 {
+        let task = random_task(seed, Features::random(seed));
+        for scope in [Scope::OneShot, Scope::Literal] {
+            let grounding = ground(&task.model, scope, &mut Budget::default()).unwrap();
+            solved += check(&grounding.task, grounding.query, &task.to_string()).iter().count();
+        }
+    }
+    assert!(solved > 100, "{solved}");
 }
 
 #[test]
