@@ -39,6 +39,7 @@ pub use shakey_explain::{Explanation, Fix, Reason};
 pub use shakey_pddl::{
     Diagnostic, Model, Number, Position, Severity, Source, Sources, Span, printable,
 };
+pub use shakey_textbook::record;
 pub use shakey_validate::{History, Transition, Unmet};
 pub use solve::{Event, Heuristic, Outcome, Plan, Search, SolveOptions, Solved};
 pub use validate::{Validation, Verdict};

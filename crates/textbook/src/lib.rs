@@ -1,0 +1,3 @@
+//! The planning methods of the textbooks, each able to show its work.
+
+pub mod record;
