@@ -68,6 +68,11 @@ impl<'p> GoalCount<'p> {
         Ok(self.count)
     }
 
+    /// The atoms whose flipping would lower the count.
+    pub fn open(&self) -> impl Iterator<Item = AtomId> {
+        self.gains.iter().filter(|&(_, &gain)| gain > 0).map(|(&atom, _)| atom)
+    }
+
     /// The count after `flips`. It is exact if the goal is a conjunction of basic literals.
     pub fn predict(&self, flips: &[AtomId]) -> usize {
         let gain: isize = flips.iter().filter_map(|atom| self.gains.get(atom)).sum();

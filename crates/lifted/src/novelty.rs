@@ -9,6 +9,9 @@ use shakey_ground::query::AtomId;
 /// The bits of the table. A collision only moves a state back in the queue.
 const BITS: usize = 1 << 28;
 
+/// The width of a state with nothing new.
+pub const DULL: u8 = 3;
+
 /// A zeroed vector takes memory only where it is written.
 pub struct Novelty(Vec<u64>);
 
@@ -17,14 +20,14 @@ impl Novelty {
         Self(vec![0; BITS / 64])
     }
 
-    /// 1 if one of the `added` atoms is new, 2 if a pair is, and otherwise 3.
+    /// 1 if one of the `added` atoms is new, 2 if a pair is, and otherwise [`DULL`].
     pub fn rate(
         &mut self,
         goals: usize,
         added: impl Iterator<Item = AtomId>,
         recent: impl Iterator<Item = AtomId> + Clone,
     ) -> u8 {
-        let mut width = 3;
+        let mut width = DULL;
         for atom in added {
             // A row of bits for each context keeps the successors of one state close in memory.
             let mut is_new = |other: Option<AtomId>| {

@@ -10,7 +10,7 @@ use std::iter::from_fn;
 use hashbrown::HashTable;
 use index_vec::{IndexVec, define_index_type};
 use rustc_hash::FxBuildHasher;
-use shakey_budget::{Budget, Stop, Work};
+use shakey_budget::{Budget, Stop};
 use shakey_ground::query::AtomId;
 use shakey_task::Lists;
 
@@ -20,9 +20,6 @@ define_index_type! {
 }
 
 pub const INITIAL: StateId = StateId::from_raw_unchecked(0);
-
-/// The most atoms that either store holds: what its offsets can count.
-const CAPACITY: usize = u32::MAX as usize;
 
 pub struct States {
     table: HashTable<(u32, StateId)>,
@@ -54,40 +51,34 @@ impl States {
 
     /// Names the state whose successors come next.
     pub fn rebase(&mut self, difference: &[AtomId], budget: &mut Budget) -> Result<(), Stop> {
+        if self.table.len() > self.table.capacity() / 16 * 15 {
+            budget.reserve(2 * self.table.allocation_size())?;
+        }
         self.base_hash = hash(0, difference);
-        push(&mut self.bases, difference, budget)
+        push(&mut self.bases, difference.iter().copied())
     }
 
-    /// The id of the base with `flips` applied, and whether that is new.
-    pub fn insert(
-        &mut self,
-        flips: &[AtomId],
-        budget: &mut Budget,
-    ) -> Result<(StateId, bool), Stop> {
+    /// The id of the base with `flips` applied. A new state gets the next id.
+    pub fn insert(&mut self, flips: &[AtomId]) -> Result<StateId, Stop> {
         let (hash, base) = (hash(self.base_hash, flips), self.bases.len() - 1);
         let same = |&(other, state): &(u32, StateId)| {
             other == hash && self.difference(state).eq(flipped(&self.bases[base], flips))
         };
         if let Some(&(_, state)) = self.table.find(spread(hash), same) {
-            budget.tick(100 + 4 * self.bases[base].len() as Work)?;
-            return Ok((state, false));
+            return Ok(state);
         }
-        if self.table.len() == self.table.capacity() {
-            budget.reserve(2 * self.table.allocation_size())?;
-        }
-        push(&mut self.flips, flips, budget)?;
+        push(&mut self.flips, flips.iter().copied())?;
         let state = self.base_of.push(base as u32);
         self.table.insert_unique(spread(hash), (hash, state), |&(hash, _)| spread(hash));
-        Ok((state, true))
+        Ok(state)
     }
 }
 
-fn push(lists: &mut Lists<AtomId>, atoms: &[AtomId], budget: &mut Budget) -> Result<(), Stop> {
-    if lists.items().len() + atoms.len() >= CAPACITY {
-        return Err(Stop::Memory);
-    }
-    lists.push(atoms.iter().copied());
-    budget.tick(100 + 4 * atoms.len() as Work)
+/// Appends to `lists`, as long as their offsets can count that far.
+pub fn push<T>(lists: &mut Lists<T>, list: impl ExactSizeIterator<Item = T>) -> Result<(), Stop> {
+    u32::try_from(lists.items().len() + list.len()).map_err(|_| Stop::Memory)?;
+    lists.push(list);
+    Ok(())
 }
 
 /// Zobrist hashing: flipping an atom twice leaves no trace.

@@ -2,13 +2,14 @@
 
 use shakey_budget::{Budget, Stop, Work};
 use shakey_ground::query::*;
-use shakey_pddl::{ActionId, Arithmetic, Model, Number, Step};
+use shakey_pddl::{ActionId, Arithmetic, Model, Number, ObjectId};
 
 use crate::world::{Case, World};
 
 /// An applicable step. Its arguments are in the world's binding.
 pub struct Successor<'a> {
-    pub schema: &'a Schema,
+    pub action: ActionId,
+    parameters: &'a [Slot],
     /// The atoms whose truth it changes, in ascending order. There is at least one.
     pub flips: &'a [AtomId],
     pub cost: Number,
@@ -49,36 +50,50 @@ impl<'p> Successors<'p> {
     }
 
     /// Visits the steps that change the current state. Of steps that differ only in arguments
-    /// that no effect reads, it visits at least one.
+    /// that no effect reads, it visits at least one. `visit` returns its work, so that it is never
+    /// interrupted.
+    ///
+    /// A case that takes more work than `patience` is cut short, and the result is then false.
     pub fn for_each(
         &mut self,
         world: &mut World<'p>,
+        patience: Work,
         budget: &mut Budget,
-        mut visit: impl FnMut(&World, Successor, &mut Budget) -> Result<(), Stop>,
-    ) -> Result<(), Stop> {
+        mut visit: impl FnMut(&World, Successor) -> Result<Work, Stop>,
+    ) -> Result<bool, Stop> {
+        let mut finished = true;
         for (case, joins) in &mut self.cases {
             budget.tick(10)?;
-            let (schema, possible) = (case.schema, case.start(&mut world.database));
-            while possible && world.next(&mut case.join, case.clause, budget)? {
-                if !self.change.read(schema, joins, world, budget)? {
-                    continue;
-                }
-                let (cost, flips) = (self.change.cost(), &self.change.flips[..]);
-                match cost {
-                    Some(_) if flips.is_empty() => {}
-                    Some(cost) => visit(world, Successor { schema, flips, cost }, budget)?,
-                    None => self.out_of_range = schema.action,
-                }
+            if !case.start(&mut world.database) {
+                continue;
             }
+            let (schema, change) = (case.schema, &mut self.change);
+            let action = schema.action.expect("rules have no successors");
+            let parameters = &schema.parameters[..];
+            let all = |budget: &mut Budget| {
+                while world.next(&mut case.join, case.clause, budget)? {
+                    if change.read(schema, joins, world, budget)? && !change.flips.is_empty() {
+                        let flips = &change.flips[..];
+                        match change.cost() {
+                            Some(cost) => budget.tick(visit(
+                                world,
+                                Successor { action, parameters, flips, cost },
+                            )?)?,
+                            None => self.out_of_range = Some(action),
+                        }
+                    }
+                }
+                Ok(())
+            };
+            finished &= budget.attempt(patience, all)?.is_some();
         }
-        Ok(())
+        Ok(finished)
     }
 }
 
 impl Successor<'_> {
-    pub fn step(&self, world: &World) -> Step {
-        let arguments = self.schema.parameters.iter().map(|&slot| world.binding[slot]).collect();
-        Step { action: self.schema.action.expect("only actions have successors"), arguments }
+    pub fn arguments(&self, world: &World) -> impl ExactSizeIterator<Item = ObjectId> {
+        self.parameters.iter().map(|&slot| world.binding[slot])
     }
 }
 
