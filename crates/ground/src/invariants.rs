@@ -53,7 +53,7 @@ pub fn guess_groups(
     let program = database.program;
     let synthesis = Synthesis::new(program, instances);
     let total: usize = instances.iter().map(Instances::len).sum();
-    let end = budget.work() + BASE_WORK + WORK_PER_INSTANCE * total as Work;
+    let mut end = budget.work() + BASE_WORK + WORK_PER_INSTANCE * total as Work;
     let fluents = database.initial(Kind::Static).end..database.atom_count();
     let pairs = fluents.map(AtomId::new).map(|atom| (database.relation(atom).index(), atom));
     let atoms = Lists::grouped(program.relations.len(), pairs);
@@ -67,6 +67,10 @@ pub fn guess_groups(
         if let Some(refined) = synthesis.refinements(candidate, budget)? {
             candidates.extend(refined);
         } else if candidate.iter().all(|part| overlap[part.relation.index()] < MAX_OVERLAP) {
+            // Grounding a candidate is no part of the search, and so does not shorten it.
+            let work = candidate.iter().map(|part| 30 * atoms[part.relation].len() as Work).sum();
+            budget.tick(work)?;
+            end += work;
             let before = groups.len();
             groups.extend(ground(candidate, database, &atoms));
             let news = usize::from(groups.len() > before);

@@ -43,6 +43,7 @@ fn saturate(
     chosen: impl Fn(&Block) -> bool,
     budget: &mut Budget,
 ) -> Result<Vec<bool>, Stop> {
+    budget.reserve(9 * task.blocks.len())?;
     let mut fired = vec![false; task.blocks.len()];
     let mut waiting = task.per_literal(END);
     // For each block: the next that waits for the same literal, and the conditions met so far.

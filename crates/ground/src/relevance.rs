@@ -16,7 +16,9 @@ pub fn keep_relevant(
     reached: &[bool],
     budget: &mut Budget,
 ) -> Result<Vec<bool>, Stop> {
+    budget.reserve(2 * task.size())?;
     let writers = writers(task);
+    budget.tick(10 * writers.items().len() as u64)?;
     let mut walk = Walk {
         task,
         reached,

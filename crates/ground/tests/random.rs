@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use fastrand::Rng;
 use shakey_budget::Budget;
 use shakey_ground::{Grounding, Scope, ground};
 use shakey_pddl::{Model, Step};
@@ -60,7 +61,7 @@ fn with_derived(model: &Model, atoms: &State) -> State {
 }
 
 /// Checks the ground task in every reachable state of the lifted one.
-fn compare(model: &Model, scope: Scope, task: &dyn std::fmt::Display) {
+fn compare(model: &Model, scope: Scope, task: &dyn std::fmt::Display) -> Grounding {
     let grounding = ground(model, scope, &mut Budget::default()).unwrap();
     check_form(&grounding, task);
     let Grounding { task: ground, query, origins, .. } = &grounding;
@@ -105,6 +106,7 @@ fn compare(model: &Model, scope: Scope, task: &dyn std::fmt::Display) {
     });
     assert!(scope == Scope::OneShot || lifted.transitions.len() == all, "{task}");
     assert_eq!(lifted.goal_distances(), distances, "{task}");
+    grounding
 }
 
 fn truth(grounding: &Grounding, fact: FactId, state: &State) -> Option<bool> {
@@ -138,4 +140,65 @@ fn check_form(Grounding { task: ground, query, .. }: &Grounding, task: &dyn std:
             |f| layer(f) < layer(head) || layer(f) == layer(head) && variables.value(*f) == 1;
         assert!(body.iter().all(settled), "{task}");
     }
+}
+
+#[test]
+fn tasks_that_nearly_have_mutex_groups_are_encoded_soundly() {
+    let mut with_groups = 0;
+    for seed in 0..5 * SEEDS {
+        let (domain, problem) = tokens(&mut Rng::with_seed(seed));
+        let model = shakey_testkit::model(&domain, &problem);
+        let variables = compare(&model, Scope::OneShot, &(domain + &problem)).task.variables;
+        let several = |var| variables.facts(var).filter_map(|fact| variables.family(fact)).count();
+        with_groups += u64::from(variables.ids().any(|var| several(var) > 1));
+    }
+    assert!(with_groups > SEEDS / 3, "only {with_groups} tasks had a variable of several atoms");
+}
+
+/// Tokens move between places, with conditions and now and then a slip.
+fn tokens(rng: &mut Rng) -> (String, String) {
+    let atom = |rng: &mut Rng, predicate: &str, terms: &[&str]| {
+        format!("({predicate} {})", terms[rng.usize(..terms.len())])
+    };
+    let literal = |rng: &mut Rng, terms: &[&str]| {
+        let predicate = ["p", "q", "r"][rng.usize(..3)];
+        let atom = atom(rng, predicate, terms);
+        if rng.u8(..3) == 0 { format!("(not {atom})") } else { atom }
+    };
+    let terms = ["?x", "?y", "?x", "?y", "a", "b"];
+    let mut actions = String::new();
+    for number in 0..rng.u8(2..5) {
+        let (mut precondition, mut effect) = (String::new(), String::new());
+        for _ in 0..rng.u8(1..3) {
+            let kinds = [["p", "p"], ["q", "q"], ["r", "r"], ["p", "r"], ["r", "p"]];
+            let [from, to] = kinds[rng.usize(..5)].map(|predicate| atom(rng, predicate, &terms));
+            let other = literal(rng, &terms);
+            let (needs, does) = match rng.u8(..16) {
+                0 => (other, format!("(not {from})")),
+                1 => (from, other),
+                2 => (from.clone(), format!("(when {other} (not {from}))")),
+                3 => (from.clone(), format!("(not {from}) (when {other} {to})")),
+                4 => (from.clone(), format!("(not {from}) {to} (when {other} (not {to}))")),
+                5..=7 => (String::new(), format!("(when {from} (and (not {from}) {to}))")),
+                8 => (from.clone(), format!("(when {other} (and (not {from}) {to}))")),
+                9 | 10 => (format!("{from} {other}"), format!("(not {from}) {to}")),
+                _ => (from.clone(), format!("(not {from}) {to}")),
+            };
+            precondition += &needs;
+            effect += &does;
+        }
+        actions += &format!(
+            "(:action m{number} :parameters (?x ?y)
+               :precondition (and {precondition}) :effect (and {effect}))\n"
+        );
+    }
+    let objects = &["a", "b", "c"][..rng.usize(2..4)];
+    let domain = format!(
+        "(define (domain d) (:requirements :adl) (:constants {})
+           (:predicates (p ?x) (q ?x) (r ?x))\n{actions})",
+        objects.join(" ")
+    );
+    let init = [atom(rng, "p", objects), atom(rng, "q", objects)].concat();
+    let goal = [literal(rng, objects), literal(rng, objects)].concat();
+    (domain, format!("(define (problem p) (:domain d) (:init {init}) (:goal (and {goal})))"))
 }
