@@ -2,10 +2,11 @@
 //!
 //! One pass conjoins, quantifies and renames, and the images of one set share their results.
 
-use shakey_budget::{Budget, Stop, Work};
+use shakey_budget::{Budget, Stop};
 
-use crate::bdd::Bdd;
-use crate::table::{FALSE, Node, NodeId, TRUE, Table, hash};
+use crate::bdd::{self, Bdd};
+use crate::cache::Cache;
+use crate::table::{FALSE, Node, NodeId, TRUE, Table};
 use crate::transitions::{Fork, ForkId, IDENTITY, NEVER, Transitions};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,16 +21,9 @@ pub struct Images<'a> {
     direction: Direction,
     table: Table,
     source: NodeId,
-    /// Recent results. A new one replaces whatever has the same hash.
-    cache: Vec<Entry>,
-    /// The results computed since the cache last grew.
-    misses: usize,
-    /// The work of computing one.
-    miss_work: Work,
+    /// Images under a node and a marked fork, and unions under two nodes.
+    cache: Cache,
 }
-
-/// Two operands and their result. Two nodes stand for their union.
-type Entry = [u32; 3];
 
 /// Marks an operand as a fork.
 const FORK: u32 = 1 << 31;
@@ -42,18 +36,15 @@ impl<'a> Images<'a> {
         budget: &mut Budget,
     ) -> Result<Self, Stop> {
         let (table, source) = Table::import(states, budget)?;
-        let forks = &transitions.forks;
-        let mut images =
-            Self { forks, direction, table, source, cache: Vec::new(), misses: 0, miss_work: 0 };
-        images.resize_cache((4 * states.size()).next_power_of_two().max(256), budget)?;
-        Ok(images)
+        let cache = Cache::new(states.size(), budget)?;
+        Ok(Self { forks: &transitions.forks, direction, table, source, cache })
     }
 
     /// The states that one of `relations` leads to, or backwards comes from.
     pub fn under(&mut self, relations: &[ForkId], budget: &mut Budget) -> Result<Bdd, Stop> {
         let images = relations.iter().map(|&relation| self.image(self.source, relation, budget));
         let images = images.collect::<Result<_, _>>()?;
-        let union = crate::bdd::merge(images, |&a, &b| self.union(a, b, budget).map(Some))?;
+        let union = bdd::merge(images, |&a, &b| self.union(a, b, budget).map(Some))?;
         self.table.export(union[0], budget)
     }
 
@@ -68,7 +59,8 @@ impl<'a> Images<'a> {
             (FALSE, _) | (_, NEVER) => Ok(FALSE),
             (_, IDENTITY) => Ok(states),
             _ => self
-                .cached(states, relation | FORK)
+                .cache
+                .get(states, relation | FORK)
                 .map_or_else(|| self.compute_image(states, relation, budget), Ok),
         }
     }
@@ -110,7 +102,7 @@ impl<'a> Images<'a> {
         match (a.min(b), a.max(b)) {
             (FALSE, b) => Ok(b),
             (a, b) if a == TRUE || a == b => Ok(a),
-            (a, b) => self.cached(a, b).map_or_else(|| self.compute_union(a, b, budget), Ok),
+            (a, b) => self.cache.get(a, b).map_or_else(|| self.compute_union(a, b, budget), Ok),
         }
     }
 
@@ -129,42 +121,7 @@ impl<'a> Images<'a> {
     }
 
     #[inline]
-    fn slot(&self, first: u32, second: u32) -> usize {
-        hash(first, second) & (self.cache.len() - 1)
-    }
-
-    #[inline]
-    fn cached(&self, first: u32, second: u32) -> Option<NodeId> {
-        let entry = self.cache[self.slot(first, second)];
-        (entry[..2] == [first, second]).then_some(entry[2])
-    }
-
-    #[inline]
-    fn remember(&mut self, entry: Entry, budget: &mut Budget) -> Result<NodeId, Stop> {
-        let slot = self.slot(entry[0], entry[1]);
-        self.cache[slot] = entry;
-        self.misses += 1;
-        if self.misses > self.cache.len() {
-            self.misses = 0;
-            if self.cache.len() < 4 * (self.table.len() + self.forks.len()) {
-                self.resize_cache(2 * self.cache.len(), budget)?;
-            }
-        }
-        budget.tick(self.miss_work)?;
-        Ok(entry[2])
-    }
-
-    #[cold]
-    fn resize_cache(&mut self, length: usize, budget: &mut Budget) -> Result<(), Stop> {
-        budget.reserve(length * size_of::<Entry>())?;
-        budget.tick(2 * length as Work)?;
-        for entry in std::mem::replace(&mut self.cache, vec![[FALSE; 3]; length]) {
-            let slot = self.slot(entry[0], entry[1]);
-            self.cache[slot] = entry;
-            budget.tick(8)?;
-        }
-        // Larger tables fall out of more of the processor's caches.
-        self.miss_work = 25 + 8 * Work::from(length.ilog2().saturating_sub(16));
-        Ok(())
+    fn remember(&mut self, entry: [u32; 3], budget: &mut Budget) -> Result<NodeId, Stop> {
+        self.cache.put(entry, self.table.len() + self.forks.len(), budget)
     }
 }

@@ -5,6 +5,7 @@
 //! cost, so a plan cheaper than the sum of the two costs would have made them meet.
 
 mod bdd;
+mod cache;
 mod closed;
 mod conditions;
 mod encoding;
@@ -17,7 +18,7 @@ mod side;
 mod table;
 mod transitions;
 
-use shakey_budget::{Budget, MILLISECOND, Stop, Work};
+use shakey_budget::{Budget, Stop, Work};
 use shakey_heuristics::h2::Analysis;
 use shakey_task::{OpId, PathCost, Query, Space, Task};
 
@@ -65,7 +66,7 @@ pub fn search(
         let is_forward = priority(forward) <= priority(backward);
         let (side, other) = if is_forward { (forward, backward) } else { (backward, forward) };
         // A step that takes far longer than the alternative is put off.
-        let allowance = MILLISECOND + 2 * other.estimate.max(side.estimate) + other.spent;
+        let allowance = 1000 + 2 * other.estimate.max(side.estimate) + other.spent;
         side.try_step(other, &mut shared, allowance, budget)?;
     }
     let Shared { transitions, best, .. } = shared;

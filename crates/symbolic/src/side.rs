@@ -88,7 +88,7 @@ impl Side {
         if self.phase == Phase::Exhausted { PathCost::MAX } else { self.frontier().cost }
     }
 
-    /// The cheapest meeting below `bound` with `states`, which the other side reached for `cost`.
+    /// Improves `best` by any of `states`, reached for `cost` by the other side, that is closed.
     pub fn meet(
         &self,
         states: &Bdd,

@@ -35,11 +35,9 @@ impl Table {
     pub fn import(bdd: &Bdd, budget: &mut Budget) -> Result<(Self, NodeId), Stop> {
         let mut table = Self::new(bdd.num_vars().into());
         budget.reserve(bdd.size() * size_of::<Node>())?;
-        table
-            .nodes
-            .extend(bdd.pointers().skip(2).map(|pointer| read(bdd, pointer.to_index() as NodeId)));
+        table.nodes.extend((2..bdd.size() as NodeId).map(|id| read(bdd, id)));
         table.reindex(budget)?;
-        Ok((table, bdd.root_pointer().to_index() as NodeId))
+        Ok((table, root(bdd)))
     }
 
     pub fn len(&self) -> usize {
@@ -152,6 +150,10 @@ impl Node {
     pub fn branches(self, id: NodeId, level: u32) -> [NodeId; 2] {
         if self.level == level { self.children } else { [id; 2] }
     }
+}
+
+pub fn root(bdd: &Bdd) -> NodeId {
+    bdd.root_pointer().to_index() as NodeId
 }
 
 /// A node of a finished diagram, whose constants have the same ids as in a table.

@@ -10,7 +10,7 @@ use shakey_task::Cost;
 use crate::bdd::Bdd;
 use crate::encoding::Encoding;
 use crate::relation::Relation;
-use crate::table::{FALSE, NodeId, TRUE, read};
+use crate::table::{self, FALSE, NodeId, TRUE, read};
 
 /// A position in [`Transitions::forks`].
 pub type ForkId = u32;
@@ -49,7 +49,7 @@ impl Transitions {
             written.sort_unstable();
             let (forks, done) = (&mut transitions.forks, vec![None; pairs.size()]);
             let mut translation = Translation { pairs: &pairs, forks, ids: &mut ids, done, budget };
-            let root = translation.fork(pairs.root_pointer().to_index() as NodeId, &written)?;
+            let root = translation.fork(table::root(&pairs), &written)?;
             match transitions.by_cost.last_mut() {
                 Some((last, roots)) if *last == cost => roots.push(root),
                 _ => transitions.by_cost.push((cost, vec![root])),

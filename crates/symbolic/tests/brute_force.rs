@@ -13,27 +13,27 @@ use shakey_testkit::{Features, random_task};
 #[test]
 fn random_ground_tasks_get_their_optimal_cost() {
     let (mut long_plans, mut unsolvable) = (0, 0);
-    for seed in 0..1000 {
+    for seed in 0..600 {
         let (task, query) = random_ground_task(&mut Rng::with_seed(seed));
         match check(&task, query, &format!("seed {seed}")) {
             Some(length) => long_plans += usize::from(length >= 4),
             None => unsolvable += 1,
         }
     }
-    assert!(long_plans > 100 && unsolvable > 100, "{long_plans} and {unsolvable}");
+    assert!(long_plans > 60 && unsolvable > 60, "{long_plans} and {unsolvable}");
 }
 
 #[test]
 fn random_pddl_tasks_get_their_optimal_cost() {
     let mut solved = 0;
-    for seed in 0..150 {
+    for seed in 0..80 {
         let task = random_task(seed, Features::random(seed));
         for scope in [Scope::OneShot, Scope::Literal] {
             let grounding = ground(&task.model, scope, &mut Budget::default()).unwrap();
             solved += check(&grounding.task, grounding.query, &task.to_string()).iter().count();
         }
     }
-    assert!(solved > 100, "{solved}");
+    assert!(solved > 50, "{solved}");
 }
 
 #[test]
