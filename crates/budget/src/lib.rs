@@ -163,8 +163,7 @@ impl Budget {
         Ok(())
     }
 
-    /// Checks time, memory and cancellation, for a worker whose work is counted elsewhere.
-    pub fn check_limits(&self) -> Result<(), Stop> {
+    fn check_limits(&self) -> Result<(), Stop> {
         let Shared { limits, polled_at_ms, resident, .. } = &*self.shared;
         if limits.cancel.load(Relaxed) {
             return Err(Stop::Interrupted);

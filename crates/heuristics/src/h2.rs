@@ -6,12 +6,25 @@
 //! condition is the intersection of its rows. Derived facts are left out, which is safe.
 
 use shakey_budget::{Budget, Stop, Work};
-use shakey_task::{FactId, OpId, Query, Task, VarId, set_bits};
+use shakey_task::{FactId, OpId, Query, Space, Task, VarId, set_bits};
 
 use crate::bits::{get, put, remove};
 
 /// With more facts than this, the two matrices would pass 100 MB.
 const MAX_FACTS: usize = 20_000;
+
+/// Prunes the operators of `space` until nothing more goes or `allowance` is used. `None` if the
+/// task is too large for even one pass.
+pub fn analyse<'a>(space: &Space<'a>, query: &'a Query, allowance: Work, budget: &mut Budget) -> Result<Option<Analysis<'a>>, Stop> {
+    let least_work = space.ops.len() * (1000 + space.task.variables.fact_count() / 4);
+    if least_work as Work > allowance {
+        return Ok(None);
+    }
+    let Some(mut analysis) = Analysis::new(space.task, query, budget)? else { return Ok(None) };
+    analysis.ops.clone_from(&space.ops);
+    budget.attempt(allowance, |budget| analysis.refine(budget))?;
+    Ok(Some(analysis))
+}
 
 /// The pairs and operators that have not been ruled out.
 pub struct Analysis<'a> {

@@ -55,26 +55,18 @@ impl<'a, W: Send> Workers<'a, W> {
     }
 
     /// Does `job` for every item, on up to `threads` threads of the pool that [`drive`] entered.
-    pub(crate) fn for_each<T: Send, E: Send>(
-        &mut self,
-        items: &mut [T],
-        threads: usize,
-        job: impl Fn(&mut W, &mut T) -> Result<(), E> + Sync,
-    ) -> Result<(), E> {
+    pub(crate) fn for_each<T: Send>(&mut self, items: &mut [T], threads: usize, job: impl Fn(&mut W, &mut T) + Sync) {
         if self.slots.len() < threads {
             self.slots.resize_with(threads, Padded::default);
         }
         if threads == 1 {
             let slot = self.slots[0].0.get_mut().unwrap_or_else(PoisonError::into_inner);
             let worker = slot.get_or_insert_with(&self.make);
-            return items.iter_mut().try_for_each(|item| job(worker, item));
+            return items.iter_mut().for_each(|item| job(worker, item));
         }
-        items.par_iter_mut().with_max_len(1).try_for_each(|item| {
+        items.par_iter_mut().with_max_len(1).for_each(|item| {
             let Padded(slot) = &self.slots[rayon::current_thread_index().expect("inside the pool")];
-            job(
-                slot.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(&self.make),
-                item,
-            )
+            job(slot.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(&self.make), item)
         })
     }
 }

@@ -68,6 +68,7 @@ impl Heuristic for LmCut {
             rules: self.rules.clone(),
             costs: vec![0; nodes],
             zones: vec![Zone::Unknown; nodes],
+            is_free: vec![false; nodes],
             marked: Vec::new(),
             queue: Queue::default(),
             level: Vec::new(),
@@ -95,6 +96,8 @@ struct Cutter<'a> {
     /// h^max under the remaining costs.
     costs: Vec<Cost>,
     zones: Vec<Zone>,
+    /// Whether a cut has left each node with a free achiever.
+    is_free: Vec<bool>,
     /// The nodes whose zone is known.
     marked: Vec<Node>,
     queue: Queue,
@@ -109,9 +112,10 @@ impl Evaluator for Cutter<'_> {
         self.explore(state);
         let mut total: Cost = 0;
         let estimate = loop {
+            self.marked.drain(..).for_each(|node| self.zones[node as usize] = Zone::Unknown);
             let goals = &self.shared.graph.goal;
             self.work += goals.len();
-            match goals.iter().map(|&goal| (self.costs[goal as usize], goal)).max() {
+            match self.dearest(goals).map(|goal| (self.costs[goal as usize], goal)) {
                 None | Some((0, _)) => break Estimate::Finite(total),
                 Some((UNREACHED, _)) => break Estimate::DeadEnd,
                 Some((_, goal)) => self.find_cut(goal),
@@ -129,6 +133,7 @@ impl Cutter<'_> {
         let graph = &self.shared.graph;
         self.rules.copy_from_slice(&self.shared.rules);
         self.costs.fill(UNREACHED);
+        self.is_free.fill(false);
         self.queue.clear();
         self.level.clear();
         self.level.push(graph.truth);
@@ -165,7 +170,6 @@ impl Cutter<'_> {
 
     /// Collects the rules that enter the goal zone from before it.
     fn find_cut(&mut self, goal: Node) {
-        self.marked.drain(..).for_each(|node| self.zones[node as usize] = Zone::Unknown);
         self.mark(goal, Zone::Goal);
         self.cut.clear();
         let mut next = 0;
@@ -175,31 +179,46 @@ impl Cutter<'_> {
             self.work += 5 + 4 * achievers.len();
             for &id in achievers {
                 match self.rules[id as usize] {
-                    Rule { unmet: 0, cost: 0, supporter }
-                        if self.zones[supporter as usize] == Zone::Unknown =>
-                    {
-                        self.mark(supporter, Zone::Goal)
+                    Rule { unmet: 0, cost: 0, .. } => {
+                        let supporter = self.choose_supporter(id);
+                        if self.zones[supporter as usize] == Zone::Unknown {
+                            self.mark(supporter, Zone::Goal);
+                        }
                     }
-                    Rule { unmet: 0, cost: 1.., .. } => self.cut.push(id),
+                    Rule { unmet: 0, .. } => self.cut.push(id),
                     _ => {}
                 }
             }
         }
-        let mut cut = std::mem::take(&mut self.cut);
-        cut.retain(|&rule| {
-            self.is_before(self.rules[rule as usize].supporter, self.costs[goal as usize])
-        });
+        let (mut cut, goal_cost) = (std::mem::take(&mut self.cut), self.costs[goal as usize]);
+        // No node of the goal zone is cheaper than the goal, so any cheaper node is before it.
+        cut.retain(|&rule| self.costs[self.rules[rule as usize].supporter as usize] < goal_cost || self.starts_before(rule, goal_cost));
         self.cut = cut;
     }
 
-    /// No node of the goal zone is cheaper than the goal, so any cheaper node is before the zone.
-    /// The few others are traced back to such a node, which saves a sweep of the whole graph.
+    /// Among equally dear nodes, picks the one that keeps the goal zone, and so the cut, smallest
+    /// (Lauer and Fickert 2020).
     #[inline]
-    fn is_before(&mut self, node: Node, goal_cost: Cost) -> bool {
-        if self.costs[node as usize] >= goal_cost && self.zones[node as usize] == Zone::Unknown {
+    fn dearest(&self, nodes: &[Node]) -> Option<Node> {
+        let merit = |node: usize| u64::from(self.costs[node]) << 2 | u64::from(self.zones[node] == Zone::Goal) << 1 | u64::from(!self.is_free[node]);
+        nodes.iter().copied().max_by_key(|&node| merit(node as usize))
+    }
+
+    #[inline]
+    fn choose_supporter(&mut self, rule: u32) -> Node {
+        let supporter = self.dearest(&self.shared.graph.bodies[rule as usize]).expect("no body is empty");
+        self.rules[rule as usize].supporter = supporter;
+        self.work += 10;
+        supporter
+    }
+
+    /// Traces a supporter back to a node cheaper than the goal, which saves a sweep of the graph.
+    fn starts_before(&mut self, rule: u32, goal_cost: Cost) -> bool {
+        let node = self.choose_supporter(rule);
+        if self.zones[node as usize] == Zone::Unknown {
             self.trace_back(node, goal_cost);
         }
-        self.costs[node as usize] < goal_cost || self.zones[node as usize] == Zone::Before
+        self.zones[node as usize] == Zone::Before
     }
 
     fn trace_back(&mut self, origin: Node, goal_cost: Cost) {
@@ -211,17 +230,16 @@ impl Cutter<'_> {
             for &id in &self.shared.achievers[node as usize] {
                 self.work += 3;
                 let Rule { unmet: 0, supporter, .. } = self.rules[id as usize] else { continue };
-                if self.costs[supporter as usize] < goal_cost
-                    || self.zones[supporter as usize] == Zone::Before
-                {
+                if matches!(self.zones[supporter as usize], Zone::Goal | Zone::Beyond) || self.shared.graph.heads[id as usize].iter().any(|&head| self.zones[head as usize] == Zone::Goal) {
+                    continue;
+                }
+                if self.costs[supporter as usize] < goal_cost || self.zones[supporter as usize] == Zone::Before {
                     self.marked
                         .drain(first..)
                         .for_each(|node| self.zones[node as usize] = Zone::Unknown);
                     return self.mark(origin, Zone::Before);
                 }
-                if self.zones[supporter as usize] == Zone::Unknown {
-                    self.mark(supporter, Zone::Beyond);
-                }
+                self.mark(supporter, Zone::Beyond);
             }
         }
     }
@@ -245,6 +263,9 @@ impl Cutter<'_> {
             let (start, end) = siblings[member as usize];
             for id in start..end {
                 self.rules[id as usize].cost -= charge;
+                if self.rules[id as usize].cost == 0 {
+                    graph.heads[id as usize].iter().for_each(|&head| self.is_free[head as usize] = true);
+                }
                 self.ready[count] = id;
                 count += usize::from(self.rules[id as usize].unmet == 0);
             }

@@ -265,10 +265,7 @@ impl<'a> Search<'a> {
             .iter_mut()
             .zip(shares)
             .for_each(|(parcel, share)| share.clone_into(&mut parcel.parents));
-        workers.for_each(parcels, threads, |worker, parcel| {
-            parcel.generate(self, worker);
-            Ok::<_, Stop>(())
-        })?;
+        workers.for_each(parcels, threads, |worker, parcel| parcel.generate(self, worker));
 
         let mut tally = Tally::default();
         let goal = parcels.iter().find_map(|parcel| {
@@ -283,7 +280,8 @@ impl<'a> Search<'a> {
         budget.tick(tally.work)?;
         self.tally += tally;
         // Stubborn sets cost more than they save unless they prune a fifth of all transitions.
-        if self.tally.expanded > 500 && 5 * self.tally.generated > 4 * self.tally.applicable {
+        let is_tried = self.tally.expanded > 500 || self.tally.work > 5 * BATCH_WORK;
+        if is_tried && 5 * self.tally.generated > 4 * self.tally.applicable {
             self.pruning.stubborn = None;
         }
         self.register(parcels, budget)?;
@@ -315,56 +313,42 @@ impl<'a> Search<'a> {
     }
 
     /// Estimates the fresh states and queues them.
-    fn evaluate(
-        &mut self,
-        workers: &mut Workers<Worker>,
-        budget: &mut Budget,
-        threads: usize,
-    ) -> Result<(), Stop> {
-        let (space, registry) = (self.instance.space, &self.registry);
-        let (threads, share) =
-            split(self.fresh.len(), self.evaluation_work / self.evaluated.max(1), threads);
-        let mut shares: Vec<_> = self.fresh.chunks_mut(share).map(|share| (share, 0)).collect();
-        let limits = &*budget;
-        workers.for_each(
-            &mut shares,
-            threads,
-            |Worker { evaluator, state, .. }, (share, total)| {
-                let Some(evaluator) = evaluator else { return Ok(()) };
-                let (mut work, mut checked) = (0, 0);
+    fn evaluate(&mut self, workers: &mut Workers<Worker>, budget: &mut Budget, threads: usize) -> Result<(), Stop> {
+        let (space, mut fresh) = (self.instance.space, std::mem::take(&mut self.fresh));
+        let each = (self.evaluation_work / self.evaluated.max(1)).max(1);
+        for slice in fresh.chunks_mut((2 * BATCH_WORK / each).max(8) as usize) {
+            let (threads, share) = split(slice.len(), each, threads);
+            let mut shares: Vec<_> = slice.chunks_mut(share).map(|share| (share, 0)).collect();
+            workers.for_each(&mut shares, threads, |Worker { evaluator, state, .. }, (share, total)| {
+                let (Some(evaluator), mut work) = (evaluator, 0) else { return };
                 for (id, estimate) in share.iter_mut() {
-                    space.load(state, registry.packed(*id));
+                    space.load(state, self.registry.packed(*id));
                     *estimate = evaluator.estimate(state, &mut work);
-                    if work > checked + BATCH_WORK {
-                        limits.check_limits()?;
-                        checked = work;
-                    }
                 }
                 *total = work;
-                Ok(())
-            },
-        )?;
-        let mut work = shares.iter().map(|(_, work)| work).sum::<Work>()
-            + self.fresh.len() as Work * (20 + space.load_work());
-        self.count_landmarks(&mut work);
-        budget.counts.evaluated += self.fresh.len() as u64;
-        self.evaluated += self.fresh.len() as u64;
-        self.evaluation_work += work;
-
-        for index in 0..self.fresh.len() {
-            match self.fresh[index] {
-                (id, Estimate::Finite(h)) => self.open.push(self.key(id, h), id),
-                // No path is cheaper than this, so the dead end is never looked at again.
-                (id, Estimate::DeadEnd) => self.registry.link(id, ROOT, 0),
+            });
+            let mut work = shares.iter().map(|(_, work)| work).sum::<Work>() + slice.len() as Work * (20 + space.load_work());
+            self.count_landmarks(slice, &mut work);
+            for &mut (id, estimate) in &mut *slice {
+                match estimate {
+                    Estimate::Finite(h) => self.open.push(self.key(id, h), id),
+                    // No path is cheaper than this, so the dead end is never looked at again.
+                    Estimate::DeadEnd => self.registry.link(id, ROOT, 0),
+                }
             }
+            budget.counts.evaluated += slice.len() as u64;
+            self.evaluated += slice.len() as u64;
+            self.evaluation_work += work;
+            budget.tick(work)?;
         }
-        self.fresh.clear();
-        budget.tick(work)
+        fresh.clear();
+        self.fresh = fresh;
+        Ok(())
     }
 
     /// Landmark counts depend on the path, so they belong to the ordered part of a round.
-    fn count_landmarks(&mut self, work: &mut Work) {
-        let Self { instance, registry, tracker: Some(tracker), fresh, .. } = self else { return };
+    fn count_landmarks(&mut self, fresh: &mut [(StateId, Estimate)], work: &mut Work) {
+        let Self { instance, registry, tracker: Some(tracker), .. } = self else { return };
         let (mut state, mut status) = (State::default(), tracker.blank());
         for (id, estimate) in fresh {
             if *id != ROOT {

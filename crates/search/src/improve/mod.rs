@@ -3,7 +3,7 @@
 mod eliminate;
 mod neighbourhood;
 
-use shakey_budget::{Budget, Entrant, MILLISECOND, Stop};
+use shakey_budget::{Budget, Entrant, MILLISECOND, Stop, Work};
 use shakey_heuristics::Costs;
 use shakey_heuristics::landmarks::Landmarks;
 use shakey_heuristics::relaxation::{Measure, Relaxation, Relaxed};
@@ -16,6 +16,23 @@ use crate::{Answer, Instance};
 
 /// The weights of the restarts; the last is kept.
 const WEIGHTS: [u32; 5] = [10, 5, 3, 2, 1];
+
+/// Removes needless steps and takes shortcuts, in a small part of the time that `plan` took to
+/// find. The plan stays valid even if this is stopped.
+pub fn polish(instance: &Instance, plan: &mut Vec<OpId>, searched: Work, budget: &mut Budget) -> Result<(), Stop> {
+    eliminate(instance, plan, budget)?;
+    let allowance = searched / 8 + searched.min(10 * MILLISECOND);
+    budget.attempt(allowance, |budget| {
+        let mut size = 0;
+        loop {
+            let bounded = Instance { bound: Some(instance.cost(plan)), ..instance.clone() };
+            let Some(better) = neighbourhood::improve(&bounded, plan, &mut size, budget)? else { return Ok(()) };
+            *plan = better;
+            eliminate(instance, plan, budget)?;
+        }
+    })?;
+    Ok(())
+}
 
 /// Who ended a round of [`anytime`].
 enum Winner {

@@ -2,8 +2,6 @@
 //!
 //! An estimate is charged when it is used, so the search cannot tell who computed it.
 
-use std::convert::Infallible;
-
 use rustc_hash::FxHashMap;
 use shakey_budget::Work;
 use shakey_heuristics::relaxation::RelaxedStep;
@@ -55,12 +53,12 @@ impl<'a> Evaluations<'a> {
                 self.speculate(upcoming, registry, threads);
             }
             let threads = if self.jobs.len() > 1 { threads } else { 1 };
-            let Ok(()) =
+            
                 self.workers.for_each(&mut self.jobs, threads, |evaluator, (state, evaluation)| {
                     evaluation.work = 0;
                     evaluation.estimate = Some(evaluator.estimate(state, &mut evaluation.work));
                     evaluator.relaxed_plan().clone_into(&mut evaluation.plan);
-                    Ok::<_, Infallible>(())
+                    
                 });
             if self.spare.len() > MAX_SPARE {
                 self.spare.clear();

@@ -1,10 +1,9 @@
 //! Puts engines and heuristics together.
 
 use shakey_budget::{Entrant, MILLISECOND, Work};
-use shakey_heuristics::h2::Analysis;
 use shakey_heuristics::landmarks::Landmarks;
 use shakey_heuristics::relaxation::{LmCut, Measure, Relaxation, Relaxed};
-use shakey_heuristics::{Blind, Costs, GoalCount};
+use shakey_heuristics::{Blind, Costs, GoalCount, h2};
 use shakey_search::eager::{self, Guide, Order, Pruning};
 use shakey_search::lazy::Lazy;
 use shakey_search::pruning::{Stubborn, Symmetries};
@@ -104,14 +103,11 @@ pub(super) fn cheapest(instance: &Instance, budget: &mut Budget) -> Answer {
     }
 
     let query = instance.query();
-    let mut analysis = Analysis::new(space.task, &query, budget)?;
-    if let Some(analysis) = &mut analysis {
-        budget.attempt(500 * MILLISECOND, |budget| analysis.refine(budget))?;
-    }
+    let analysis = h2::analyse(space, &query, 700 * MILLISECOND, budget)?;
     let ops = analysis.as_ref().map_or(&space.ops, |analysis| &analysis.ops);
     let space = &Space::restricted(space.task, ops.clone(), budget)?;
     let instance = &instance.within(space);
-    let symmetries = Symmetries::find(space, goal, 300 * MILLISECOND, budget)?;
+    let symmetries = Symmetries::find(space, goal, 200 * MILLISECOND, budget)?;
     let stubborn = Stubborn::new(space, goal, budget)?;
     let pruning = Pruning { symmetries: symmetries.as_ref(), stubborn: stubborn.as_ref() };
     let cuts = |budget: &mut Budget| {
