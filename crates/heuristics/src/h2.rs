@@ -15,7 +15,12 @@ const MAX_FACTS: usize = 20_000;
 
 /// Prunes the operators of `space` until nothing more goes or `allowance` is used. `None` if the
 /// task is too large for even one pass.
-pub fn analyse<'a>(space: &Space<'a>, query: &'a Query, allowance: Work, budget: &mut Budget) -> Result<Option<Analysis<'a>>, Stop> {
+pub fn analyse<'a>(
+    space: &Space<'a>,
+    query: &'a Query,
+    allowance: Work,
+    budget: &mut Budget,
+) -> Result<Option<Analysis<'a>>, Stop> {
     let least_work = space.ops.len() * (1000 + space.task.variables.fact_count() / 4);
     if least_work as Work > allowance {
         return Ok(None);

@@ -1,9 +1,9 @@
 //! The default search: engines that fail on different tasks, racing on one shared task.
 
 use shakey_budget::{Budget, Entrant, MILLISECOND, Stop, Work};
-use shakey_heuristics::{Costs, h2};
 use shakey_heuristics::landmarks::Landmarks;
 use shakey_heuristics::relaxation::{Measure, Relaxation, Relaxed};
+use shakey_heuristics::{Costs, h2};
 use shakey_task::{Query, Space, Task};
 
 use crate::lazy::Lazy;
@@ -24,11 +24,22 @@ pub fn search(instance: &Instance, budget: &mut Budget) -> Answer {
     let delay = 2 * MILLISECOND;
     let winner = budget.race(vec![
         Entrant::new(|budget| members.thorough(budget).map(Some)),
-        Entrant::new(|budget| members.hasty(budget).map(Some)).delay(delay).handicap(2).expendable(),
-        Entrant::new(|budget| members.landmarks_only(budget).map(Some)).delay(2 * delay).handicap(2).expendable(),
-        Entrant::new(|budget| members.width(budget).map(Some)).delay(2 * delay).handicap(2).expendable(),
+        Entrant::new(|budget| members.hasty(budget).map(Some))
+            .delay(delay)
+            .handicap(2)
+            .expendable(),
+        Entrant::new(|budget| members.landmarks_only(budget).map(Some))
+            .delay(2 * delay)
+            .handicap(2)
+            .expendable(),
+        Entrant::new(|budget| members.width(budget).map(Some))
+            .delay(2 * delay)
+            .handicap(2)
+            .expendable(),
     ])?;
-    let Some(mut plan) = winner.expect("one member is complete and never retires") else { return Ok(None) };
+    let Some(mut plan) = winner.expect("one member is complete and never retires") else {
+        return Ok(None);
+    };
     // A limit only cuts the polishing short: the plan is in hand.
     _ = improve::polish(instance, &mut plan, budget.work() - start, budget);
     Ok(Some(plan))
@@ -49,7 +60,8 @@ impl Members<'_> {
             return Ok(answer);
         }
         let query = self.instance.query();
-        let ops = h2::analyse(space, &query, 20 * patience, budget)?.map_or_else(|| space.ops.clone(), |analysis| analysis.ops);
+        let ops = h2::analyse(space, &query, 20 * patience, budget)?
+            .map_or_else(|| space.ops.clone(), |analysis| analysis.ops);
         let space = Space::restricted(space.task, ops, budget)?;
         let relaxation = &Relaxation::new(&space, self.instance.goal, Costs::Unit, budget)?;
         Members { instance: &self.instance.within(&space), relaxation }.nolan(1, budget)
@@ -57,16 +69,32 @@ impl Members<'_> {
 
     fn nolan(&self, seed: u64, budget: &mut Budget) -> Answer {
         let (ff, landmarks) = (Relaxed(self.relaxation, Measure::Ff), self.landmarks(budget)?);
-        Lazy { heuristic: Some(&ff), landmarks: Some(&landmarks), novelty: true, seed, ..Lazy::default() }.search(self.instance, budget)
+        Lazy {
+            heuristic: Some(&ff),
+            landmarks: Some(&landmarks),
+            novelty: true,
+            seed,
+            ..Lazy::default()
+        }
+        .search(self.instance, budget)
     }
 
     /// h^FF with lookahead, which succeeds soon or wanders off, and so is restarted.
     fn hasty(&self, budget: &mut Budget) -> Answer {
         let ff = Relaxed(self.relaxation, Measure::Ff);
-        let (mut seed, mut allowance) = (0, 20 * MILLISECOND + 400 * self.relaxation.size() as Work);
+        let (mut seed, mut allowance) =
+            (0, 20 * MILLISECOND + 400 * self.relaxation.size() as Work);
         loop {
-            let search = Lazy { heuristic: Some(&ff), lookahead: seed % 2 == 0, types: seed > 0, seed, ..Lazy::default() };
-            if let Some(answer) = budget.attempt(allowance, |budget| search.search(self.instance, budget))? {
+            let search = Lazy {
+                heuristic: Some(&ff),
+                lookahead: seed % 2 == 0,
+                types: seed > 0,
+                seed,
+                ..Lazy::default()
+            };
+            if let Some(answer) =
+                budget.attempt(allowance, |budget| search.search(self.instance, budget))?
+            {
                 return Ok(answer);
             }
             (seed, allowance) = (seed + 1, allowance + allowance / 2);
@@ -75,7 +103,13 @@ impl Members<'_> {
 
     /// Without h^FF, states cost a hundredth as much, and the relaxation cannot mislead.
     fn landmarks_only(&self, budget: &mut Budget) -> Answer {
-        Lazy { landmarks: Some(&self.landmarks(budget)?), novelty: true, types: true, ..Lazy::default() }.search(self.instance, budget)
+        Lazy {
+            landmarks: Some(&self.landmarks(budget)?),
+            novelty: true,
+            types: true,
+            ..Lazy::default()
+        }
+        .search(self.instance, budget)
     }
 
     fn width(&self, budget: &mut Budget) -> Answer {

@@ -55,7 +55,12 @@ impl<'a, W: Send> Workers<'a, W> {
     }
 
     /// Does `job` for every item, on up to `threads` threads of the pool that [`drive`] entered.
-    pub(crate) fn for_each<T: Send>(&mut self, items: &mut [T], threads: usize, job: impl Fn(&mut W, &mut T) + Sync) {
+    pub(crate) fn for_each<T: Send>(
+        &mut self,
+        items: &mut [T],
+        threads: usize,
+        job: impl Fn(&mut W, &mut T) + Sync,
+    ) {
         if self.slots.len() < threads {
             self.slots.resize_with(threads, Padded::default);
         }
@@ -66,7 +71,10 @@ impl<'a, W: Send> Workers<'a, W> {
         }
         items.par_iter_mut().with_max_len(1).for_each(|item| {
             let Padded(slot) = &self.slots[rayon::current_thread_index().expect("inside the pool")];
-            job(slot.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(&self.make), item)
+            job(
+                slot.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(&self.make),
+                item,
+            )
         })
     }
 }

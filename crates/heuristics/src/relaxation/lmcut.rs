@@ -14,6 +14,8 @@ use crate::{Costs, Estimate, Evaluator, Heuristic};
 pub struct LmCut {
     graph: Relaxation,
     achievers: Lists<u32>,
+    /// How good a supporter each node is: the fewer achievers, the better.
+    merits: Vec<u8>,
     rules: Vec<Rule>,
     /// For each rule, the range of all rules of its operator.
     siblings: Vec<(u32, u32)>,
@@ -47,12 +49,10 @@ impl LmCut {
             .iter()
             .zip(0..)
             .flat_map(|(heads, rule)| heads.iter().map(move |&head| (head as usize, rule)));
-        Ok(Self {
-            achievers: Lists::grouped(graph.node_count(), heads),
-            rules: rules.collect(),
-            siblings,
-            graph,
-        })
+        let achievers = Lists::grouped(graph.node_count(), heads);
+        let merits =
+            achievers.iter().map(|rules| u8::MAX - (rules.len() + 1).ilog2() as u8 / 2).collect();
+        Ok(Self { achievers, merits, rules: rules.collect(), siblings, graph })
     }
 }
 
@@ -68,7 +68,7 @@ impl Heuristic for LmCut {
             rules: self.rules.clone(),
             costs: vec![0; nodes],
             zones: vec![Zone::Unknown; nodes],
-            is_free: vec![false; nodes],
+            merits: self.merits.clone(),
             marked: Vec::new(),
             queue: Queue::default(),
             level: Vec::new(),
@@ -96,8 +96,8 @@ struct Cutter<'a> {
     /// h^max under the remaining costs.
     costs: Vec<Cost>,
     zones: Vec<Zone>,
-    /// Whether a cut has left each node with a free achiever.
-    is_free: Vec<bool>,
+    /// As in [`LmCut`], but lower once a cut has left the node with a free achiever.
+    merits: Vec<u8>,
     /// The nodes whose zone is known.
     marked: Vec<Node>,
     queue: Queue,
@@ -115,7 +115,7 @@ impl Evaluator for Cutter<'_> {
             self.marked.drain(..).for_each(|node| self.zones[node as usize] = Zone::Unknown);
             let goals = &self.shared.graph.goal;
             self.work += goals.len();
-            match self.dearest(goals).map(|goal| (self.costs[goal as usize], goal)) {
+            match self.dearest(goals, None).map(|goal| (self.costs[goal as usize], goal)) {
                 None | Some((0, _)) => break Estimate::Finite(total),
                 Some((UNREACHED, _)) => break Estimate::DeadEnd,
                 Some((_, goal)) => self.find_cut(goal),
@@ -133,7 +133,7 @@ impl Cutter<'_> {
         let graph = &self.shared.graph;
         self.rules.copy_from_slice(&self.shared.rules);
         self.costs.fill(UNREACHED);
-        self.is_free.fill(false);
+        self.merits.copy_from_slice(&self.shared.merits);
         self.queue.clear();
         self.level.clear();
         self.level.push(graph.truth);
@@ -192,21 +192,33 @@ impl Cutter<'_> {
         }
         let (mut cut, goal_cost) = (std::mem::take(&mut self.cut), self.costs[goal as usize]);
         // No node of the goal zone is cheaper than the goal, so any cheaper node is before it.
-        cut.retain(|&rule| self.costs[self.rules[rule as usize].supporter as usize] < goal_cost || self.starts_before(rule, goal_cost));
+        cut.retain(|&rule| {
+            self.costs[self.rules[rule as usize].supporter as usize] < goal_cost
+                || self.starts_before(rule, goal_cost)
+        });
         self.cut = cut;
     }
 
     /// Among equally dear nodes, picks the one that keeps the goal zone, and so the cut, smallest
-    /// (Lauer and Fickert 2020).
+    /// (Lauer and Fickert 2020), and failing that `current`.
     #[inline]
-    fn dearest(&self, nodes: &[Node]) -> Option<Node> {
-        let merit = |node: usize| u64::from(self.costs[node]) << 2 | u64::from(self.zones[node] == Zone::Goal) << 1 | u64::from(!self.is_free[node]);
-        nodes.iter().copied().max_by_key(|&node| merit(node as usize))
+    fn dearest(&self, nodes: &[Node], current: Option<Node>) -> Option<Node> {
+        nodes.iter().copied().max_by_key(|&node| {
+            let (cost, is_inside) =
+                (self.costs[node as usize], self.zones[node as usize] == Zone::Goal);
+            u64::from(cost) << 16
+                | u64::from(is_inside) << 9
+                | u64::from(self.merits[node as usize]) << 1
+                | u64::from(Some(node) == current)
+        })
     }
 
     #[inline]
     fn choose_supporter(&mut self, rule: u32) -> Node {
-        let supporter = self.dearest(&self.shared.graph.bodies[rule as usize]).expect("no body is empty");
+        let current = Some(self.rules[rule as usize].supporter);
+        let supporter = self
+            .dearest(&self.shared.graph.bodies[rule as usize], current)
+            .expect("no body is empty");
         self.rules[rule as usize].supporter = supporter;
         self.work += 10;
         supporter
@@ -230,10 +242,16 @@ impl Cutter<'_> {
             for &id in &self.shared.achievers[node as usize] {
                 self.work += 3;
                 let Rule { unmet: 0, supporter, .. } = self.rules[id as usize] else { continue };
-                if matches!(self.zones[supporter as usize], Zone::Goal | Zone::Beyond) || self.shared.graph.heads[id as usize].iter().any(|&head| self.zones[head as usize] == Zone::Goal) {
+                if matches!(self.zones[supporter as usize], Zone::Goal | Zone::Beyond)
+                    || self.shared.graph.heads[id as usize]
+                        .iter()
+                        .any(|&head| self.zones[head as usize] == Zone::Goal)
+                {
                     continue;
                 }
-                if self.costs[supporter as usize] < goal_cost || self.zones[supporter as usize] == Zone::Before {
+                if self.costs[supporter as usize] < goal_cost
+                    || self.zones[supporter as usize] == Zone::Before
+                {
                     self.marked
                         .drain(first..)
                         .for_each(|node| self.zones[node as usize] = Zone::Unknown);
@@ -264,7 +282,9 @@ impl Cutter<'_> {
             for id in start..end {
                 self.rules[id as usize].cost -= charge;
                 if self.rules[id as usize].cost == 0 {
-                    graph.heads[id as usize].iter().for_each(|&head| self.is_free[head as usize] = true);
+                    graph.heads[id as usize]
+                        .iter()
+                        .for_each(|&head| self.merits[head as usize] &= 0x7f);
                 }
                 self.ready[count] = id;
                 count += usize::from(self.rules[id as usize].unmet == 0);

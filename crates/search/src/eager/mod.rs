@@ -313,21 +313,31 @@ impl<'a> Search<'a> {
     }
 
     /// Estimates the fresh states and queues them.
-    fn evaluate(&mut self, workers: &mut Workers<Worker>, budget: &mut Budget, threads: usize) -> Result<(), Stop> {
+    fn evaluate(
+        &mut self,
+        workers: &mut Workers<Worker>,
+        budget: &mut Budget,
+        threads: usize,
+    ) -> Result<(), Stop> {
         let (space, mut fresh) = (self.instance.space, std::mem::take(&mut self.fresh));
         let each = (self.evaluation_work / self.evaluated.max(1)).max(1);
         for slice in fresh.chunks_mut((2 * BATCH_WORK / each).max(8) as usize) {
             let (threads, share) = split(slice.len(), each, threads);
             let mut shares: Vec<_> = slice.chunks_mut(share).map(|share| (share, 0)).collect();
-            workers.for_each(&mut shares, threads, |Worker { evaluator, state, .. }, (share, total)| {
-                let (Some(evaluator), mut work) = (evaluator, 0) else { return };
-                for (id, estimate) in share.iter_mut() {
-                    space.load(state, self.registry.packed(*id));
-                    *estimate = evaluator.estimate(state, &mut work);
-                }
-                *total = work;
-            });
-            let mut work = shares.iter().map(|(_, work)| work).sum::<Work>() + slice.len() as Work * (20 + space.load_work());
+            workers.for_each(
+                &mut shares,
+                threads,
+                |Worker { evaluator, state, .. }, (share, total)| {
+                    let (Some(evaluator), mut work) = (evaluator, 0) else { return };
+                    for (id, estimate) in share.iter_mut() {
+                        space.load(state, self.registry.packed(*id));
+                        *estimate = evaluator.estimate(state, &mut work);
+                    }
+                    *total = work;
+                },
+            );
+            let mut work = shares.iter().map(|(_, work)| work).sum::<Work>()
+                + slice.len() as Work * (20 + space.load_work());
             self.count_landmarks(slice, &mut work);
             for &mut (id, estimate) in &mut *slice {
                 match estimate {

@@ -19,14 +19,21 @@ const WEIGHTS: [u32; 5] = [10, 5, 3, 2, 1];
 
 /// Removes needless steps and takes shortcuts, in a small part of the time that `plan` took to
 /// find. The plan stays valid even if this is stopped.
-pub fn polish(instance: &Instance, plan: &mut Vec<OpId>, searched: Work, budget: &mut Budget) -> Result<(), Stop> {
+pub fn polish(
+    instance: &Instance,
+    plan: &mut Vec<OpId>,
+    searched: Work,
+    budget: &mut Budget,
+) -> Result<(), Stop> {
     eliminate(instance, plan, budget)?;
     let allowance = searched / 8 + searched.min(10 * MILLISECOND);
     budget.attempt(allowance, |budget| {
         let mut size = 0;
         loop {
             let bounded = Instance { bound: Some(instance.cost(plan)), ..instance.clone() };
-            let Some(better) = neighbourhood::improve(&bounded, plan, &mut size, budget)? else { return Ok(()) };
+            let Some(better) = neighbourhood::improve(&bounded, plan, &mut size, budget)? else {
+                return Ok(());
+            };
             *plan = better;
             eliminate(instance, plan, budget)?;
         }

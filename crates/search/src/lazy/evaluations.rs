@@ -53,13 +53,12 @@ impl<'a> Evaluations<'a> {
                 self.speculate(upcoming, registry, threads);
             }
             let threads = if self.jobs.len() > 1 { threads } else { 1 };
-            
-                self.workers.for_each(&mut self.jobs, threads, |evaluator, (state, evaluation)| {
-                    evaluation.work = 0;
-                    evaluation.estimate = Some(evaluator.estimate(state, &mut evaluation.work));
-                    evaluator.relaxed_plan().clone_into(&mut evaluation.plan);
-                    
-                });
+
+            self.workers.for_each(&mut self.jobs, threads, |evaluator, (state, evaluation)| {
+                evaluation.work = 0;
+                evaluation.estimate = Some(evaluator.estimate(state, &mut evaluation.work));
+                evaluator.relaxed_plan().clone_into(&mut evaluation.plan);
+            });
             if self.spare.len() > MAX_SPARE {
                 self.spare.clear();
             }
