@@ -113,7 +113,7 @@ impl Blocks {
 
     /// The blocks and the literals in them, in words.
     pub fn size(&self) -> usize {
-        self.literals.len() + self.blocks.len() * size_of::<Block>() / size_of::<Literal>()
+        self.literals.len() + self.blocks.len() * Block::WORDS
     }
 
     #[inline]
@@ -170,6 +170,9 @@ impl Blocks {
 }
 
 impl Block {
+    /// Its size without its literals.
+    pub const WORDS: usize = size_of::<Self>() / size_of::<Literal>();
+
     /// The work of one pass over it.
     #[inline]
     pub fn work(&self) -> Work {

@@ -5,12 +5,12 @@ use std::ops::Range;
 use shakey_budget::{Budget, Stop, Work};
 use shakey_pddl::Model;
 
-use crate::blocks::{Blocks, Literal, Role};
+use crate::blocks::{Block, Blocks, Literal, Role};
 use crate::conditions::{Conditions, Term, Truth, minimal};
 use crate::costs::{AmountId, Amounts, CostTable, FREE};
 use crate::instances::Instances;
 use crate::query::*;
-use crate::{GroundError, MAX_JOIN_WORK, Scope};
+use crate::{GroundError, MAX_JOIN_WORK, MAX_SIZE, Scope};
 
 /// The work that each instance may take on top of [`MAX_JOIN_WORK`].
 const WORK_PER_INSTANCE: Work = 2_000;
@@ -24,6 +24,7 @@ pub fn instantiate(
     budget: &mut Budget,
 ) -> Result<Blocks, GroundError> {
     let program = database.program;
+    check_size(program, instances)?;
     let mut conditions = Conditions::new(database, scope);
     let mut first = 0;
     for (schema, instances) in program.schemas.iter().zip(instances) {
@@ -46,6 +47,21 @@ pub fn instantiate(
     let goal = conditions.collapse(goal);
     conditions.task.push((Role::Goal, 0), &goal, &[], FREE);
     Ok(conditions.task)
+}
+
+/// Refuses at once if preconditions and unconditional effects alone would pass [`MAX_SIZE`].
+fn check_size(program: &Program, instances: &[Instances]) -> Result<(), GroundError> {
+    let sizes = program.schemas.iter().zip(instances).map(|(schema, instances)| {
+        let conditions = schema.precondition.atoms().filter(|atom| !program.is_static(atom));
+        let Effect { adds, deletes, .. } = &schema.effects[0];
+        let literals = conditions.count() + adds.len() + deletes.len();
+        (schema, instances.len().saturating_mul(Block::WORDS + literals))
+    });
+    let total = sizes.clone().fold(0, |total: usize, (_, size)| total.saturating_add(size));
+    match sizes.max_by_key(|&(_, size)| size) {
+        Some((largest, _)) if total > MAX_SIZE => Err(GroundError::explodes(largest)),
+        _ => Ok(()),
+    }
 }
 
 /// Builds the blocks of one schema, reusing its buffers for every instance.

@@ -25,13 +25,16 @@ pub struct Node {
     pub cost: Number,
 }
 
+/// A queue that gives the least key first.
+type Queue<Key> = BinaryHeap<Reverse<Key>>;
+
 /// Two queues in turn: one explores by novelty, and one keeps to the goal's objects.
 #[derive(Default)]
 pub struct MostNovel {
     /// By width, goals, round and strangers.
-    by_width: BinaryHeap<Reverse<(u8, u32, u8, u8, StateId)>>,
+    by_width: Queue<(u8, u32, u8, u8, StateId)>,
     /// The nodes that are not dull, by strangers, goals and width.
-    by_focus: BinaryHeap<Reverse<(u8, u32, u8, StateId)>>,
+    by_focus: Queue<(u8, u32, u8, StateId)>,
     focused: bool,
     /// For each state, the round that it waits for. Its other entries are stale.
     waiting: Vec<Option<u8>>,
@@ -66,7 +69,7 @@ impl Frontier<Node> for MostNovel {
 
 /// The lowest cost, then the fewest open goals, then the oldest.
 #[derive(Default)]
-pub struct Cheapest(BinaryHeap<Reverse<(Number, u32, StateId)>>);
+pub struct Cheapest(Queue<(Number, u32, StateId)>);
 
 impl Frontier<Node> for Cheapest {
     fn offer(&mut self, Node { state, goals, cost, .. }: Node) {
