@@ -15,8 +15,8 @@ use crate::need::{Need, guess};
 use crate::relaxation::{Relaxation, all, size};
 use crate::subset::minimal;
 use crate::survey::{self, conjuncts};
-use crate::trap::{Trap, follow, without_deletes};
-use crate::{Answer, Explanation, Fix, Planner, Reason, listed};
+use crate::trap::{follow, without_deletes};
+use crate::{Answer, Explanation, Fix, Planner, Reason, listed, step_texts};
 
 /// How many faults, one hidden behind another, are looked for.
 const MOST_ROUNDS: usize = 4;
@@ -106,10 +106,13 @@ impl<'a> Lab<'a> {
             return Ok(needs);
         }
         let conflict = self.conflict(model, budget)?;
-        if conflict.len() > 1 {
-            reasons.push(conflict_reason(model, &conflict, !self.undecided.get()));
+        reasons.push(conflict_reason(model, &conflict, !self.undecided.get()));
+        let needs = self.used_up(&with_goal(model, &conflict), reasons, budget)?;
+        // That a single goal cannot be met is no news next to the cause.
+        if conflict.len() == 1 && reasons.len() > 1 {
+            reasons.remove(0);
         }
-        self.used_up(&with_goal(model, &conflict), reasons, budget)
+        Ok(needs)
     }
 
     /// A smallest set of goals without a plan; for a long goal, one with none to spare.
@@ -138,44 +141,28 @@ impl<'a> Lab<'a> {
         Ok(found)
     }
 
+    /// Adds the loss that dooms a plan as a reason, or else notes on the last reason.
     fn used_up(
         &self,
         model: &Model,
         reasons: &mut Vec<Reason>,
         budget: &mut Budget,
     ) -> Result<Vec<Need>, Stop> {
-        let mut scarce = None;
+        let mut notes = Vec::new();
         for (id, writes) in survey::writes(model).iter_enumerated() {
             let Some(delete) = writes.iter().find(|write| !write.adds) else { continue };
             let Answer::Plan(plan) = self.solve(&without_deletes(model, id), budget)? else {
                 continue;
             };
-            let name = &model.predicates[id].name;
             if let Some(trap) = follow(model, plan, self, budget)?
-                && let Some(needs) = lost_for_good(model, &trap, reasons, budget)?
+                && let Some(needs) = trap.explain(model, reasons, budget)?
             {
                 return Ok(needs);
             }
-            let note = format!("`{}` deletes it here", model.actions[delete.action].name);
-            scarce
-                .get_or_insert_with(Vec::new)
-                .push((format!("`{name}`"), (delete.atom.span, note)));
+            let name = &model.predicates[id].name;
+            notes.push((delete.atom.span, format!("it would work if `{name}` were never deleted")));
         }
-        let goals: Vec<_> = conjuncts(&model.goal.condition);
-        let facts: Vec<_> = goals.iter().map(|goal| goal_text(model, goal)).collect();
-        let mut reason = Reason {
-            message: format!("no reachable state satisfies {}", listed(&facts)),
-            notes: goals.iter().take(1).map(|goal| (goal.span, "wanted here".into())).collect(),
-            facts,
-        };
-        if let Some(scarce) = scarce {
-            let names = scarce.iter().map(|(name, _)| name).join(" or ");
-            reason.message += &format!("; one would if facts of {names} were never deleted");
-            reason.notes = scarce.into_iter().map(|(_, note)| note).collect();
-        } else if goals.len() > 1 {
-            return Ok(Vec::new());
-        }
-        reasons.push(reason);
+        reasons.last_mut().into_iter().for_each(|reason| reason.notes.append(&mut notes));
         Ok(Vec::new())
     }
 
@@ -220,7 +207,7 @@ pub fn unreachable_goal(
         let message = if goal == root {
             format!("the goal needs {wanted}, which is never true")
         } else {
-            format!("the goal {wanted} is out of reach, because {}", fault(model, root))
+            format!("the goal {wanted} is out of reach, because {}", root.fault(model))
         };
         Reason { message, facts: [wanted, root.text(model)].into_iter().dedup().collect(), notes }
     };
@@ -234,62 +221,11 @@ pub fn unreachable_goal(
     Ok(Some(roots))
 }
 
-/// If something that the trap's next step needs can never come back, says so, and returns needs
-/// that would let the plan go on.
-fn lost_for_good(
-    model: &Model,
-    trap: &Trap,
-    reasons: &mut Vec<Reason>,
-    budget: &mut Budget,
-) -> Result<Option<Vec<Need>>, Stop> {
-    let relaxation = Relaxation::new(&trap.model, budget)?;
-    let chains = Chains::new(&relaxation, &trap.model.goal, budget)?;
-    let Some(first) = chains.first().next().filter(|_| !trap.steps.is_empty()) else {
-        return Ok(None);
-    };
-    let root = chains.roots(|_| true, budget)?.into_iter().next().unwrap_or_else(|| first.clone());
-    let (lost, mut notes) = chains.argument(&root);
-    let (text, steps) = (lost.text(model), step_texts(model, &trap.steps));
-    let way = match &steps[..] {
-        [first, .., last] if steps.len() > 6 => format!("{first} ... {last}"),
-        _ => steps.join(" "),
-    };
-    notes.insert(0, (chains.span(lost), format!("after {way}, a plan would need {text} here")));
-    let last = &steps[steps.len() - 1];
-    let message = if *lost == root {
-        format!("{text} gets used up: once it is false, nothing makes it true again")
-    } else {
-        format!("there is no way back to {text} after {last}, because {}", fault(model, &root))
-    };
-    let facts = [text, root.text(model)].into_iter().dedup().collect();
-    reasons.push(Reason { message, facts, notes });
-
-    // Only what the real start lacks can help, and a goal given away is no fix.
-    let start = Relaxation::new(model, budget)?;
-    let onward = Chains::new(&relaxation, &model.goal, budget)?;
-    let is_new = |need: &Need| match need {
-        Need::Literal(id, arguments, true) => !start.may_hold(*id, arguments),
-        Need::Literal(id, arguments, false) => !start.may_fail(*id, arguments),
-        _ => true,
-    };
-    let chains = if onward.first().next().is_some() { &onward } else { &chains };
-    chains.roots(is_new, budget).map(Some)
-}
-
-fn fault(model: &Model, root: &Need) -> String {
-    match root {
-        Need::Value(..) => format!("{} has no value", root.text(model)),
-        Need::Literal(id, arguments, false) => {
-            format!("{} is never false", Need::Literal(*id, arguments.clone(), true).text(model))
-        }
-        _ => format!("{} is never true", root.text(model)),
-    }
-}
-
 fn conflict_reason(model: &Model, goals: &[&Condition], is_minimal: bool) -> Reason {
     let facts: Vec<_> = goals.iter().map(|goal| goal_text(model, goal)).collect();
     let mut message = format!("the goals {} cannot hold together", listed(&facts));
     match goals.len() {
+        1 => message = format!("no reachable state satisfies the goal {}", facts[0]),
         2 if is_minimal => message += ", though each can be reached",
         count if is_minimal => message += &format!(", though any {} of them can", count - 1),
         _ => {}
@@ -323,11 +259,4 @@ fn init_fix(model: &Model, changes: &[Need], plan: &[Step]) -> Fix {
 fn with_goal(model: &Model, goals: &[&Condition]) -> Model {
     let condition = all(goals.iter().copied().cloned().collect(), model.goal.condition.span);
     Model { goal: Goal { variables: model.goal.variables.clone(), condition }, ..model.clone() }
-}
-
-fn step_texts(model: &Model, steps: &[Step]) -> Vec<String> {
-    steps
-        .iter()
-        .map(|step| model.ground_text(&model.actions[step.action].name, &step.arguments))
-        .collect()
 }

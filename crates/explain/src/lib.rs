@@ -76,6 +76,13 @@ impl std::fmt::Display for Fix {
     }
 }
 
+fn step_texts(model: &Model, steps: &[Step]) -> Vec<String> {
+    steps
+        .iter()
+        .map(|step| model.ground_text(&model.actions[step.action].name, &step.arguments))
+        .collect()
+}
+
 /// `a, b and c`, cut short if there are many.
 fn listed(items: &[String]) -> String {
     const SHOWN: usize = 12;

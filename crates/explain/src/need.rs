@@ -38,6 +38,20 @@ impl Need {
         }
     }
 
+    /// A clause which says that the need is not met.
+    pub fn fault(&self, model: &Model) -> String {
+        match self {
+            Self::Value(..) => format!("{} has no value", self.text(model)),
+            Self::Literal(id, arguments, false) => {
+                format!(
+                    "{} is never false",
+                    model.ground_text(&model.predicates[*id].name, arguments)
+                )
+            }
+            _ => format!("{} is never true", self.text(model)),
+        }
+    }
+
     /// Whether the initial state could meet this need.
     pub fn is_grantable(&self, model: &Model) -> bool {
         let typed = |parameters: &[_], arguments: &[ObjectId]| {

@@ -4,13 +4,16 @@
 //! Following that plan in the real task, with detours where it needs them, leads to the place
 //! where the loss is felt.
 
+use itertools::Itertools;
 use shakey_budget::{Budget, Stop};
-use shakey_pddl::{Condition, Effect, Formula, Goal, Model, PredicateId, Step, Term};
+use shakey_pddl::{Condition, Effect, Formula, Goal, Model, PredicateId, Span, Step, Term};
 use shakey_validate::{State, Verdict, validate};
 
-use crate::Answer;
+use crate::chain::Chains;
 use crate::diagnosis::Lab;
-use crate::need::tuples;
+use crate::need::{Need, tuples};
+use crate::relaxation::Relaxation;
+use crate::{Answer, Reason, step_texts};
 
 /// How many detours are tried before a plan is given up.
 const MOST_DETOURS: usize = 30;
@@ -18,9 +21,9 @@ const MOST_DETOURS: usize = 30;
 /// A state on the way to the goal, from which the next thing to do is out of reach.
 pub struct Trap {
     /// The steps that lead there.
-    pub steps: Vec<Step>,
+    steps: Vec<Step>,
     /// The task that starts there. Its goal is the next thing to do.
-    pub model: Model,
+    model: Model,
 }
 
 /// `model` without any effect that deletes an atom of `predicate`.
@@ -61,6 +64,80 @@ pub fn follow(
         }
     }
     Ok(None)
+}
+
+impl Trap {
+    /// If something that is needed next can never come back, says so, and returns needs that would
+    /// let a plan for `real` go on.
+    pub fn explain(
+        &self,
+        real: &Model,
+        reasons: &mut Vec<Reason>,
+        budget: &mut Budget,
+    ) -> Result<Option<Vec<Need>>, Stop> {
+        let relaxation = Relaxation::new(&self.model, budget)?;
+        let chains = Chains::new(&relaxation, &self.model.goal, budget)?;
+        let Some(first) = chains.first().next().filter(|_| !self.steps.is_empty()) else {
+            return Ok(None);
+        };
+        let roots = chains.roots(|_| true, budget)?;
+        reasons.push(self.reason(&relaxation, &chains, roots.first().unwrap_or(first)));
+
+        // Only what the real start can never reach is worth adding to it.
+        let start = Relaxation::new(real, budget)?;
+        let is_new = |need: &Need| match need {
+            Need::Literal(id, arguments, true) => !start.may_hold(*id, arguments),
+            Need::Literal(id, arguments, false) => !start.may_fail(*id, arguments),
+            _ => true,
+        };
+        let onward = Chains::new(&relaxation, &real.goal, budget)?;
+        let chains = if onward.first().next().is_some() { &onward } else { &chains };
+        chains.roots(is_new, budget).map(Some)
+    }
+
+    fn reason(&self, relaxation: &Relaxation, chains: &Chains, root: &Need) -> Reason {
+        let (model, (lost, argument)) = (&self.model, chains.argument(root));
+        let (text, steps) = (lost.text(model), step_texts(model, &self.steps));
+        let way = match &steps[..] {
+            [first, .., last] if steps.len() > 6 => format!("{first} ... {last}"),
+            _ => steps.join(" "),
+        };
+        let undone = self
+            .undoing(relaxation, lost)
+            .map(|(index, span)| (span, format!("{} makes {text} false", steps[index])));
+        let needed = (chains.span(lost), format!("after {way}, a plan would need {text}"));
+        let is_fluent = matches!(root, Need::Literal(id, ..) if !relaxation.writes[*id].is_empty());
+        let message = if is_fluent && undone.is_some() {
+            format!("{text} gets used up: a plan needs it again, and nothing can bring it back")
+        } else if root == lost {
+            format!("{text} is out of reach after {}", steps[steps.len() - 1])
+        } else {
+            let last = &steps[steps.len() - 1];
+            format!("there is no way back to {text} after {last}, because {}", root.fault(model))
+        };
+        let facts = [text, root.text(model)].into_iter().dedup().collect();
+        Reason {
+            message,
+            facts,
+            notes: undone.into_iter().chain([needed]).chain(argument).collect(),
+        }
+    }
+
+    /// The index of the last step with an effect against `lost`, and the place of that effect.
+    fn undoing(&self, relaxation: &Relaxation, lost: &Need) -> Option<(usize, Span)> {
+        let Need::Literal(id, arguments, positive) = lost else { return None };
+        self.steps.iter().enumerate().rev().find_map(|(index, step)| {
+            let agrees = |(term, object): (&Term, _)| match term {
+                Term::Variable(id) => step.arguments.get(id.index()).is_none_or(|o| o == object),
+                Term::Object(constant) => constant == object,
+            };
+            let mut against = relaxation.writes[*id]
+                .iter()
+                .filter(|w| w.action == step.action && w.adds != *positive);
+            let write = against.find(|write| write.atom.terms.iter().zip(arguments).all(agrees))?;
+            Some((index, write.atom.span))
+        })
+    }
 }
 
 fn starting_after(model: &Model, steps: &[Step], budget: &mut Budget) -> Result<Model, Stop> {

@@ -98,8 +98,8 @@ fn a_missing_link_is_likelier_than_a_second_position() {
 
 #[test]
 fn two_oversights_are_fixed_together() {
-    let (_, fixes) = castle("(at a) (door a b) (door c b)", "(at c)");
-    assert_eq!(fixes, ["add (lit) and (door b c) to :init"]);
+    let (_, fixes) = castle(&format!("(at a) (locked b) {DOORS}"), "(at b)");
+    assert_eq!(fixes, ["add (lit) and (has k) to :init"]);
 }
 
 #[test]
@@ -113,7 +113,10 @@ fn a_chain_passes_through_negations() {
 fn one_key_does_not_open_two_doors() {
     let (reason, fixes) =
         castle(&format!("(lit) (at a) (has k) (locked b) (locked c) {DOORS}"), "(at c)");
-    assert_eq!(reason, "(has k) gets used up: once it is false, nothing makes it true again");
+    assert_eq!(
+        reason,
+        "(has k) gets used up: a plan needs it again, and nothing can bring it back"
+    );
     assert_eq!(fixes.len(), 1, "{fixes:?}");
 }
 

@@ -32,16 +32,17 @@ pub fn forgotten(
             if outline.deletes.iter().any(|delete| may_match(outline.action, delete, kept)) {
                 continue;
             }
-            let is_given = !model.init[kept.predicate].spans.is_empty();
+            let is_lasting =
+                !deleted.contains(&kept.predicate) && !model.init[kept.predicate].spans.is_empty();
             for &(other, add) in adders.get(&kept.predicate).into_iter().flatten() {
                 budget.tick(20)?;
                 let (suspect, evidence) = if std::ptr::eq(outline, other) {
                     (moves(model, outline, kept, add, budget)?, "and then this holds as well")
-                } else if deleted.contains(&kept.predicate) {
-                    (is_inverse(other, outline, kept, budget)?, "the opposite action adds it back")
+                } else if is_inverse(other, outline, kept, budget)? {
+                    (true, "the opposite action adds it back")
                 } else {
                     (
-                        is_given && gives_back(other, add, outline, kept, budget)?,
+                        is_lasting && gives_back(other, add, outline, kept, budget)?,
                         "added back, but never deleted",
                     )
                 };
