@@ -70,7 +70,8 @@ fn validate(task: &Task, plan: &Path, trace: bool, run: &Run, budget: &mut Budge
                 "undone_by": unmet.iter().map(undone_by).collect::<Value>(),
                 "message": message,
             });
-            (Status::Invalid, format!("invalid: {message}"), fields)
+            let lines: Vec<_> = message.lines().map(shakey::printable).collect();
+            (Status::Invalid, format!("invalid: {}", lines.join("\n")), fields)
         }
     };
     let fields = || {

@@ -19,6 +19,7 @@ const POLL: Duration = Duration::from_millis(5);
 const GRACE: Duration = Duration::from_millis(40);
 /// How long a plan may take to reach a slow reader once a limit has passed.
 const GRACE_FOR_A_PLAN: Duration = Duration::from_secs(2);
+const SPARE_BYTES: usize = 16 << 20;
 const REDRAW: Duration = Duration::from_millis(200);
 
 /// Installs the signal and panic handlers, and starts the watchdog's thread.
@@ -74,8 +75,10 @@ fn watch(run: &'static Run) -> ! {
 fn wait_for_a_limit(run: &Run) -> Stop {
     let mut budget = run.budget.clone();
     let mut next_redraw = REDRAW;
+    thread::sleep(POLL);
+    // Never touched, and freed on return, so that there is room to answer when memory has run out.
+    let _spare = std::hint::black_box(Vec::<u8>::with_capacity(SPARE_BYTES));
     loop {
-        thread::sleep(POLL);
         if EXHAUSTED.load(Relaxed) {
             return Stop::Memory;
         } else if let Err(stop) = budget.check() {
@@ -84,6 +87,7 @@ fn wait_for_a_limit(run: &Run) -> Stop {
             next_redraw = budget.elapsed() + REDRAW;
             run.show_progress(Some(&progress(run)));
         }
+        thread::sleep(POLL);
     }
 }
 

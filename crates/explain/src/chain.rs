@@ -4,8 +4,9 @@
 //! kept only if the relaxation shows that they help.
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use shakey_budget::{Budget, MILLISECOND, Stop};
-use shakey_pddl::{ActionId, Goal, Model, ObjectId, Span};
+use shakey_pddl::{ActionId, Goal, Model, ObjectId, Predicate, PredicateId, Span};
 
 use crate::need::{Evaluator, Need, Needs};
 use crate::relaxation::Relaxation;
@@ -13,6 +14,25 @@ use crate::subset::minimal;
 
 /// How many links of a long chain are shown at each end.
 const SHOWN: usize = 4;
+
+/// How many alternative remedies are looked for.
+const MOST_REMEDIES: usize = 3;
+
+/// Needs that together unblock a goal.
+pub type Remedy = Vec<Need>;
+
+/// How likely it is that the model's author overlooked a need, and then how complex the need is.
+type Rank = (Likelihood, usize);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Likelihood {
+    Evident,
+    Possible,
+    Doubtful,
+    Odd,
+    /// The goal itself, which would then hold from the start.
+    GivenAway,
+}
 
 /// The needs behind some first ones, in breadth-first order.
 pub struct Chains<'a> {
@@ -67,57 +87,94 @@ impl<'a> Chains<'a> {
         self.links.iter().take_while(|(_, link)| link.parent.is_none()).map(|(need, _)| need)
     }
 
-    /// The likeliest `allowed` needs that, met from the start, bring the goal within reach.
-    pub fn roots(
+    /// Sets of `allowed` needs that, met from the start, bring the goal within reach. The smallest
+    /// and likeliest comes first.
+    pub fn remedies(
         &self,
         allowed: impl Fn(&Need) -> bool,
         budget: &mut Budget,
-    ) -> Result<Vec<Need>, Stop> {
-        let model = self.relaxation.model;
-        let mut ranked = Vec::new();
-        for (position, (need, link)) in self.links.iter().enumerate() {
+    ) -> Result<Vec<Remedy>, Stop> {
+        let (model, mut ranked) = (self.relaxation.model, Vec::new());
+        for (need, link) in &self.links {
             if need.is_grantable(model) && allowed(need) {
-                ranked.push((self.rank(need, link, budget)?, position, need));
+                ranked.push((self.rank(need, link, budget)?, need));
             }
         }
-        ranked.sort_by_key(|&(rank, position, _)| (rank, position));
-        let candidates: Vec<_> = ranked.into_iter().map(|(.., need)| need.clone()).collect();
-        let mut enough = |needs: &[Need]| {
-            let changed = granted(model, needs);
-            Ok(Relaxation::new(&changed, budget)?.unmet(self.goal, budget)?.is_empty())
-        };
-        if enough(&candidates)? { minimal(&candidates, &mut enough) } else { Ok(Vec::new()) }
+        ranked.sort_by_key(|&(rank, _)| rank);
+        let mut remedies = Vec::from_iter(self.remedy(&ranked, budget)?);
+        budget.attempt(500 * MILLISECOND, |budget| {
+            while let Some(last) = remedies.last().filter(|_| remedies.len() < MOST_REMEDIES) {
+                ranked
+                    .retain(|(rank, need)| rank.0 <= Likelihood::Possible && !last.contains(need));
+                let Some(next) = self.remedy(&ranked, budget)? else { break };
+                remedies.push(next);
+            }
+            Ok(())
+        })?;
+        Ok(remedies.into_iter().min_set_by_key(Vec::len))
     }
 
-    /// How unlikely it is that the model's author overlooked `need`.
-    fn rank(&self, need: &Need, link: &Link, budget: &mut Budget) -> Result<(u8, usize), Stop> {
-        let relaxation = self.relaxation;
-        let &Need::Literal(predicate, ref arguments, positive) = need else { return Ok((1, 0)) };
-        let init = &relaxation.model.init[predicate];
-        budget.tick(200 + 5 * init.spans.len() as u64)?;
-        let is_static = relaxation.writes[predicate].is_empty();
-        let class = if is_static {
-            // A link that exists only the other way round, or a table that is missing altogether.
-            let mirrored = |tuple: &[_]| is_swap_of(tuple, arguments);
-            if init.spans.is_empty() || init.iter().any(mirrored) { 0 } else { 3 }
-        } else if link.parent.is_none() {
-            6
-        } else if !positive || relaxation.writer(need).is_none() {
-            3
-        } else {
-            // An object that is nowhere and in no state was probably forgotten. One that is
-            // somewhere else should not be put in two places.
-            let elsewhere = match arguments[..] {
-                [_] => init.spans.len() == 1 && relaxation.atoms(predicate).nth(1).is_some(),
-                _ => relaxation.atoms(predicate).any(|tuple| tuple.first() == arguments.first()),
-            };
-            match (elsewhere, init.spans.is_empty() && arguments.len() > 1) {
-                (false, false) => 2,
-                (false, true) => 4,
-                (true, _) => 5,
-            }
+    fn remedy(
+        &self,
+        ranked: &[(Rank, &Need)],
+        budget: &mut Budget,
+    ) -> Result<Option<Remedy>, Stop> {
+        let candidates: Vec<_> = ranked.iter().map(|&(_, need)| need.clone()).collect();
+        let mut enough = |needs: &[Need]| {
+            let changed = granted(self.relaxation.model, needs);
+            Ok(Relaxation::new(&changed, budget)?.unmet(self.goal, budget)?.is_empty())
         };
-        Ok((class, arguments.len()))
+        let has_remedy = !candidates.is_empty() && enough(&candidates)?;
+        has_remedy.then(|| minimal(&candidates, &mut enough)).transpose()
+    }
+
+    fn rank(&self, need: &Need, link: &Link, budget: &mut Budget) -> Result<Rank, Stop> {
+        use Likelihood::*;
+        let (relaxation, model) = (self.relaxation, self.relaxation.model);
+        let &Need::Literal(id, ref arguments, positive) = need else { return Ok((Evident, 0)) };
+        let (init, is_static) = (&model.init[id], relaxation.writes[id].is_empty());
+        budget.tick(200 + 5 * relaxation.atoms(id).count() as u64)?;
+        let is_absent = || self.is_absent(id, arguments);
+        let likelihood = match arguments[..] {
+            _ if !positive => Doubtful,
+            _ if !arguments.iter().all_unique() => Odd,
+            // A link that exists only the other way round.
+            _ if is_static && init.iter().any(|tuple| is_swap_of(tuple, arguments)) => Evident,
+            [object] if is_static => {
+                if self.is_described(object) {
+                    Doubtful
+                } else {
+                    Possible
+                }
+            }
+            _ if is_static => {
+                if is_absent() {
+                    Possible
+                } else {
+                    Doubtful
+                }
+            }
+            _ if link.parent.is_none() => GivenAway,
+            _ if relaxation.writer(need).is_none() => Possible,
+            // Whatever is somewhere else already should not be put in two places.
+            [_] if init.spans.len() == 1 && relaxation.atoms(id).nth(1).is_some() => Odd,
+            _ if !is_absent() => Odd,
+            [_, _, ..] if init.spans.is_empty() => Doubtful,
+            _ => Possible,
+        };
+        Ok((likelihood, arguments.len() + usize::from(!is_static && init.spans.is_empty())))
+    }
+
+    /// Whether no atom of `predicate` that may hold has the same first argument.
+    fn is_absent(&self, predicate: PredicateId, arguments: &[ObjectId]) -> bool {
+        self.relaxation.atoms(predicate).all(|tuple| tuple.first() != arguments.first())
+    }
+
+    /// Whether some static property, such as a type written as a predicate, holds of `object`.
+    fn is_described(&self, object: ObjectId) -> bool {
+        let mut statics =
+            self.relaxation.writes.iter_enumerated().filter(|(_, writes)| writes.is_empty());
+        statics.any(|(id, _)| self.relaxation.may_hold(id, &[object]))
     }
 
     /// The first need that `root` stands in the way of, and the argument from there to `root`.
@@ -143,6 +200,16 @@ impl<'a> Chains<'a> {
             (need, link) = (parent, above);
         }
         notes.reverse();
+        if let Need::Literal(id, arguments, true) = root
+            && arguments.len() > 1
+            && self.is_absent(*id, arguments)
+        {
+            let Predicate { name, span, .. } = &model.predicates[*id];
+            notes.push((
+                *span,
+                format!("no ({name} {} ...) is ever true", model.objects[arguments[0]].name),
+            ));
+        }
         if notes.len() > 2 * SHOWN + 1 {
             let skipped = SHOWN..notes.len() - SHOWN;
             let note = (notes[SHOWN].0, format!("and so on, through {} more", skipped.len()));

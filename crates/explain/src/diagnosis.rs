@@ -10,7 +10,7 @@ use shakey_budget::{Budget, MILLISECOND, Stop, Work};
 use shakey_pddl::{Condition, Goal, Model, Step};
 use shakey_validate::goal_text;
 
-use crate::chain::{Chains, granted};
+use crate::chain::{Chains, Remedy, granted};
 use crate::need::{Need, guess};
 use crate::relaxation::{Relaxation, all, size};
 use crate::subset::minimal;
@@ -36,23 +36,11 @@ pub fn explain(
     let lab = Lab::new(planner, 1000 * MILLISECOND + 3 * effort);
     let Explanation { reasons, fixes } = explanation;
     budget.attempt(8 * lab.allowance, |budget| {
-        let (mut changed, mut changes) = (model.clone(), Vec::new());
-        for _ in 0..MOST_ROUNDS {
-            // Later rounds concern a changed task, so only the first gives reasons.
-            let mut later = Vec::new();
-            let reasons = if changes.is_empty() { &mut *reasons } else { &mut later };
-            let needs = lab.diagnose(&changed, reasons, budget)?;
-            if needs.is_empty() {
-                break;
-            }
-            changes.extend(needs);
-            changed = granted(model, &changes);
-            match lab.solve(&changed, budget)? {
-                Answer::NoPlan => continue,
-                Answer::Plan(plan) => fixes.push(init_fix(model, &changes, &plan)),
-                Answer::Unknown => {}
-            }
-            break;
+        for remedy in lab.diagnose(model, reasons, budget)? {
+            let fix = lab.init_fix(model, remedy, budget)?;
+            fixes.extend(
+                fix.filter(|fix| fixes.iter().all(|known| known.to_string() != fix.to_string())),
+            );
         }
         Ok(())
     })?;
@@ -98,21 +86,21 @@ impl<'a> Lab<'a> {
         model: &Model,
         reasons: &mut Vec<Reason>,
         budget: &mut Budget,
-    ) -> Result<Vec<Need>, Stop> {
+    ) -> Result<Vec<Remedy>, Stop> {
         let found = budget.attempt(4 * self.allowance, |budget| {
             unreachable_goal(&Relaxation::new(model, budget)?, reasons, budget)
         })?;
-        if let Some(Some(needs)) = found {
-            return Ok(needs);
+        if let Some(Some(remedies)) = found {
+            return Ok(remedies);
         }
         let conflict = self.conflict(model, budget)?;
         reasons.push(conflict_reason(model, &conflict, !self.undecided.get()));
-        let needs = self.used_up(&with_goal(model, &conflict), reasons, budget)?;
+        let remedies = self.used_up(&with_goal(model, &conflict), reasons, budget)?;
         // That a single goal cannot be met is no news next to the cause.
         if conflict.len() == 1 && reasons.len() > 1 {
             reasons.remove(0);
         }
-        Ok(needs)
+        Ok(remedies)
     }
 
     /// A smallest set of goals without a plan; for a long goal, one with none to spare.
@@ -147,7 +135,7 @@ impl<'a> Lab<'a> {
         model: &Model,
         reasons: &mut Vec<Reason>,
         budget: &mut Budget,
-    ) -> Result<Vec<Need>, Stop> {
+    ) -> Result<Vec<Remedy>, Stop> {
         let mut notes = Vec::new();
         for (id, writes) in survey::writes(model).iter_enumerated() {
             let Some(delete) = writes.iter().find(|write| !write.adds) else { continue };
@@ -155,15 +143,35 @@ impl<'a> Lab<'a> {
                 continue;
             };
             if let Some(trap) = follow(model, plan, self, budget)?
-                && let Some(needs) = trap.explain(model, reasons, budget)?
+                && let Some(remedies) = trap.explain(model, reasons, budget)?
             {
-                return Ok(needs);
+                return Ok(remedies);
             }
             let name = &model.predicates[id].name;
             notes.push((delete.atom.span, format!("it would work if `{name}` were never deleted")));
         }
         reasons.last_mut().into_iter().for_each(|reason| reason.notes.append(&mut notes));
         Ok(Vec::new())
+    }
+
+    /// Applies `changes`, and remedies for whatever they uncover, until there is a plan.
+    fn init_fix(
+        &self,
+        model: &Model,
+        mut changes: Remedy,
+        budget: &mut Budget,
+    ) -> Result<Option<Fix>, Stop> {
+        for _ in 0..MOST_ROUNDS {
+            let changed = granted(model, &changes);
+            let further = match self.solve(&changed, budget)? {
+                Answer::Plan(plan) => return Ok(Some(describe(model, &changes, &plan))),
+                Answer::NoPlan => self.diagnose(&changed, &mut Vec::new(), budget)?,
+                Answer::Unknown => break,
+            };
+            let Some(remedy) = further.into_iter().next() else { break };
+            changes.extend(remedy);
+        }
+        Ok(None)
     }
 
     /// Gives up as few goals as will do, but not all.
@@ -191,12 +199,12 @@ impl<'a> Lab<'a> {
     }
 }
 
-/// If the relaxation rules the goal out, gives the reasons and returns the needs at their roots.
+/// If the relaxation rules the goal out, gives the reasons and returns the remedies.
 pub fn unreachable_goal(
     relaxation: &Relaxation,
     reasons: &mut Vec<Reason>,
     budget: &mut Budget,
-) -> Result<Option<Vec<Need>>, Stop> {
+) -> Result<Option<Vec<Remedy>>, Stop> {
     let model = relaxation.model;
     let chains = Chains::new(relaxation, &model.goal, budget)?;
     let Some(first) = chains.first().next() else { return Ok(None) };
@@ -213,12 +221,12 @@ pub fn unreachable_goal(
     };
     // This stands if the search for the roots is cut short or finds none.
     reasons.push(reason(first));
-    let roots = chains.roots(|_| true, budget)?;
-    if !roots.is_empty() {
+    let remedies = chains.remedies(|_| true, budget)?;
+    if let Some(roots) = remedies.first() {
         reasons.pop();
         reasons.extend(roots.iter().take(10).map(reason));
     }
-    Ok(Some(roots))
+    Ok(Some(remedies))
 }
 
 fn conflict_reason(model: &Model, goals: &[&Condition], is_minimal: bool) -> Reason {
@@ -238,7 +246,7 @@ fn conflict_reason(model: &Model, goals: &[&Condition], is_minimal: bool) -> Rea
     Reason { message, notes: notes.collect(), facts }
 }
 
-fn init_fix(model: &Model, changes: &[Need], plan: &[Step]) -> Fix {
+fn describe(model: &Model, changes: &[Need], plan: &[Step]) -> Fix {
     let mut fix = Fix { plan: step_texts(model, plan), ..Fix::default() };
     for need in changes {
         let text = need.text(model);

@@ -9,7 +9,7 @@ use shakey_budget::{Budget, Stop};
 use shakey_pddl::{Condition, Effect, Formula, Goal, Model, PredicateId, Span, Step, Term};
 use shakey_validate::{State, Verdict, validate};
 
-use crate::chain::Chains;
+use crate::chain::{Chains, Remedy};
 use crate::diagnosis::Lab;
 use crate::need::{Need, tuples};
 use crate::relaxation::Relaxation;
@@ -74,14 +74,18 @@ impl Trap {
         real: &Model,
         reasons: &mut Vec<Reason>,
         budget: &mut Budget,
-    ) -> Result<Option<Vec<Need>>, Stop> {
+    ) -> Result<Option<Vec<Remedy>>, Stop> {
         let relaxation = Relaxation::new(&self.model, budget)?;
         let chains = Chains::new(&relaxation, &self.model.goal, budget)?;
         let Some(first) = chains.first().next().filter(|_| !self.steps.is_empty()) else {
             return Ok(None);
         };
-        let roots = chains.roots(|_| true, budget)?;
-        reasons.push(self.reason(&relaxation, &chains, roots.first().unwrap_or(first)));
+        let remedies = chains.remedies(|_| true, budget)?;
+        reasons.push(self.reason(
+            &relaxation,
+            &chains,
+            remedies.first().map_or(first, |roots| &roots[0]),
+        ));
 
         // Only what the real start can never reach is worth adding to it.
         let start = Relaxation::new(real, budget)?;
@@ -92,7 +96,7 @@ impl Trap {
         };
         let onward = Chains::new(&relaxation, &real.goal, budget)?;
         let chains = if onward.first().next().is_some() { &onward } else { &chains };
-        chains.roots(is_new, budget).map(Some)
+        chains.remedies(is_new, budget).map(Some)
     }
 
     fn reason(&self, relaxation: &Relaxation, chains: &Chains, root: &Need) -> Reason {

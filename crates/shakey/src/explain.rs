@@ -1,7 +1,7 @@
 //! Saying why there is no plan.
 
 use shakey_explain::Answer;
-use shakey_ground::{GroundError, Scope};
+use shakey_ground::{GroundError, Grounding, Scope};
 use shakey_validate::{Verdict, validate};
 
 use crate::{Budget, Diagnostic, Error, Explanation, Limits, Model, Problem, Stop};
@@ -63,13 +63,18 @@ fn experiment(model: &Model, budget: &mut Budget) -> Result<Answer, Stop> {
 
 /// A validated plan, or a proof that there is none.
 fn plan(model: &Model, budget: &mut Budget) -> Result<Answer, GroundError> {
-    let grounding = shakey_ground::ground(model, Scope::OneShot, budget)?;
-    if !grounding.goal_is_reachable() {
-        return Ok(Answer::NoPlan);
-    }
-    let found = shakey_search::portfolio(&grounding.task, &grounding.query, budget)?;
-    let Some(operators) = found else { return Ok(Answer::NoPlan) };
-    let steps: Vec<_> = operators.iter().map(|&op| grounding.origins.step(op)).collect();
+    let found = match shakey_ground::ground(model, Scope::OneShot, budget) {
+        Ok(grounding) if !grounding.goal_is_reachable() => None,
+        Ok(Grounding { task, query, origins, .. }) => {
+            let operators = shakey_search::portfolio(&task, &query, budget)?;
+            operators.map(|operators| operators.iter().map(|&op| origins.step(op)).collect())
+        }
+        Err(GroundError::Explodes { .. } | GroundError::FormulaExplodes { .. }) => {
+            shakey_lifted::search(model, None, false, budget)?
+        }
+        Err(error) => return Err(error),
+    };
+    let Some(steps) = found else { return Ok(Answer::NoPlan) };
     let is_valid = matches!(validate(model, &steps, budget)?, Verdict::Valid(_));
     Ok(if is_valid { Answer::Plan(steps) } else { Answer::Unknown })
 }

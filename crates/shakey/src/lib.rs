@@ -5,15 +5,19 @@
 //! exits or installs a signal handler.
 //!
 //! ```
-//! use shakey::{Budget, Number, Problem, Source, Verdict};
+//! use shakey::{Budget, Outcome, Problem, SolveOptions, Source, Verdict};
 //!
 //! let domain = "(define (domain lamp) (:predicates (lit)) (:action switch :effect (lit)))";
 //! let problem = "(define (problem dusk) (:domain lamp) (:init) (:goal (lit)))";
 //! let budget = &mut Budget::new(shakey::default_limits());
 //! let problem = Problem::parse(domain, problem, budget)?;
 //!
-//! let plan = Source::new("plan", "(switch)");
-//! assert_eq!(problem.validate(plan, None, budget)?.verdict, Verdict::Valid { cost: Number::ONE });
+//! let solved = problem.solve(&SolveOptions::default(), budget, &mut |_event| {})?;
+//! let Outcome::Solved(plan) = solved.outcome else { panic!("the lamp can be lit") };
+//! assert_eq!(plan.steps, ["(switch)"]);
+//!
+//! let file = Source::new("plan", plan.steps.join("\n"));
+//! assert_eq!(problem.validate(file, None, budget)?.verdict, Verdict::Valid { cost: plan.cost });
 //! # Ok::<(), shakey::Error>(())
 //! ```
 
