@@ -6,7 +6,7 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 use shakey_budget::{Budget, MILLISECOND, Stop};
-use shakey_pddl::{ActionId, Goal, Model, ObjectId, Predicate, PredicateId, Span};
+use shakey_pddl::{ActionId, Goal, Model, ObjectId, PredicateId, Span};
 
 use crate::need::{Evaluator, Need, Needs};
 use crate::relaxation::Relaxation;
@@ -181,7 +181,15 @@ impl<'a> Chains<'a> {
     pub fn argument(&self, root: &Need) -> (&Need, Vec<(Span, String)>) {
         let model = self.relaxation.model;
         let (mut need, mut link) = self.links.get_key_value(root).expect("a root has a link");
-        let mut notes = vec![self.last_word(root)];
+        let (span, mut last) = self.last_word(root);
+        if let Need::Literal(id, arguments, true) = root
+            && arguments.len() > 1
+            && self.is_absent(*id, arguments)
+        {
+            let (name, subject) = (&model.predicates[*id].name, &model.objects[arguments[0]].name);
+            last += &format!("; no ({name} {subject} ...) ever holds");
+        }
+        let mut notes = vec![(span, last)];
         while let Some((parent, above)) = link.parent.and_then(|at| self.links.get_index(at)) {
             let (wanted, needed) = (parent.text(model), need.text(model));
             let needed = if matches!(need, Need::Value(..)) {
@@ -200,16 +208,6 @@ impl<'a> Chains<'a> {
             (need, link) = (parent, above);
         }
         notes.reverse();
-        if let Need::Literal(id, arguments, true) = root
-            && arguments.len() > 1
-            && self.is_absent(*id, arguments)
-        {
-            let Predicate { name, span, .. } = &model.predicates[*id];
-            notes.push((
-                *span,
-                format!("no ({name} {} ...) is ever true", model.objects[arguments[0]].name),
-            ));
-        }
         if notes.len() > 2 * SHOWN + 1 {
             let skipped = SHOWN..notes.len() - SHOWN;
             let note = (notes[SHOWN].0, format!("and so on, through {} more", skipped.len()));

@@ -106,7 +106,10 @@ fn two_oversights_are_fixed_together() {
 fn a_chain_passes_through_negations() {
     let (reason, fixes) = castle(&format!("(lit) (at a) (locked c) {DOORS}"), "(at c)");
     assert_eq!(reason, "the goal (at c) is out of reach, because (has k) is never true");
-    assert_eq!(fixes, ["add (has k) to :init"]);
+    assert_eq!(
+        fixes,
+        ["add (has k) to :init", "add (lies k a) to :init", "add (lies k b) to :init"]
+    );
 }
 
 #[test]
@@ -117,7 +120,7 @@ fn one_key_does_not_open_two_doors() {
         reason,
         "(has k) gets used up: a plan needs it again, and nothing can bring it back"
     );
-    assert_eq!(fixes.len(), 1, "{fixes:?}");
+    assert_eq!(fixes, ["add (lies k a) to :init", "add (lies k b) to :init"]);
 }
 
 #[test]

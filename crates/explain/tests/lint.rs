@@ -28,6 +28,12 @@ fn warnings(old: &str, new: &str) -> Vec<String> {
 #[test]
 fn a_right_model_gets_no_warning() {
     assert_eq!(warnings("", ""), [""; 0]);
+    let trail = DOMAIN
+        .replace("(empty))\n  (:functions", "(empty) (seen ?p - port)) (:functions")
+        .replace("(route ?a ?b))", "(route ?a ?b) (seen ?a))")
+        .replace("(moored ?b)", "(moored ?b) (seen ?b)");
+    let model = shakey_testkit::model(&trail, &PROBLEM.replace("(empty)", "(empty) (seen east)"));
+    assert_eq!(shakey_explain::lint(&model, true, &mut Budget::default()), Ok(Vec::new()));
 }
 
 #[test]

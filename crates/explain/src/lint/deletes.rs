@@ -78,7 +78,14 @@ fn moves(
     };
     let [place] = differing[..] else { return Ok(false) };
     let alike = types(kept.terms[place]).zip(types(add.terms[place])).is_none_or(|(a, b)| a == b);
-    if !alike || outline.deletes.iter().any(|delete| delete.predicate == kept.predicate) {
+    // If another fact makes the same move, this one is the trail that it leaves.
+    let is_trail = outline.deletes.iter().cartesian_product(&outline.adds).any(|(from, to)| {
+        let mut changes = from.terms.iter().zip(&to.terms);
+        from.predicate == to.predicate
+            && changes.any(|change| change == (&kept.terms[place], &add.terms[place]))
+    });
+    if !alike || is_trail || outline.deletes.iter().any(|delete| delete.predicate == kept.predicate)
+    {
         return Ok(false);
     }
     let mut values = FxHashMap::default();
