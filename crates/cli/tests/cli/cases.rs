@@ -76,7 +76,11 @@ fn unsolvable_cases_are_proved_and_explained() {
             assert!(strings(mentions).all(|word| out.contains(word)), "{name}: {out}");
         }
         // Which of many plans the search finds is not the point here.
-        insta::with_settings!({filters => [(r"plan of \d+ steps", "plan of N steps")]}, {
+        let mut filters = vec![(r"plan of \d+ steps", "plan of N steps")];
+        if name.ends_with("used-up") {
+            filters.push((r"pick bot (red|blue)", "pick bot PARCEL"));
+        }
+        insta::with_settings!({filters => filters}, {
             insta::assert_snapshot!(name, out);
         });
     }
