@@ -63,7 +63,8 @@ impl Run {
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         let written = if self.json {
             let reports = std::mem::take(&mut self.state().reports);
-            json::write_answer(&mut out, status, fields(), &reports)
+            let has_trace = self.state().steps_printed > 0;
+            json::write_answer(&mut out, has_trace, status, fields(), &reports)
         } else {
             text(&mut out)
         };

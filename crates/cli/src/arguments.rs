@@ -41,6 +41,9 @@ pub enum Command {
         /// Show each step's preconditions, deletes, adds and resulting state
         #[arg(long)]
         trace: bool,
+        /// Show a valid plan's causal links, and which steps may run in parallel
+        #[arg(long)]
+        partial_order: bool,
     },
     /// Report mistakes, without solving
     Check {
@@ -62,6 +65,20 @@ pub enum Command {
     },
     /// Say why there is no plan
     Explain(Task),
+    /// Map the whole state space
+    Explore(Explore),
+}
+
+#[derive(Args)]
+pub struct Explore {
+    #[command(flatten)]
+    pub task: Task,
+    /// Write the graph to F, for Graphviz
+    #[arg(long, value_name = "F")]
+    pub dot: Option<PathBuf>,
+    /// Map only the N states nearest to the initial one
+    #[arg(long, value_name = "N")]
+    pub max_states: Option<usize>,
 }
 
 #[derive(Args)]
@@ -100,6 +117,12 @@ pub struct Solve {
     /// The weight of the estimate in wastar [default: 3]
     #[arg(long, value_name = "W")]
     pub weight: Option<u32>,
+    /// Print each step of the chosen --search
+    #[arg(long)]
+    pub trace: bool,
+    /// Show the plan's causal links, and which steps may run in parallel
+    #[arg(long)]
+    pub partial_order: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]

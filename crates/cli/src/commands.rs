@@ -10,10 +10,12 @@ use shakey::{Budget, Error, History, Problem, Transition, Unmet, Validation, Ver
 use crate::answer::Status;
 use crate::arguments::{Command, Task};
 use crate::explain::explain;
+use crate::explore::explore;
 use crate::ground::ground;
 use crate::json;
 use crate::run::{Phase, Run};
 use crate::solve::solve;
+use crate::trace::partial_order_text;
 
 /// A command that succeeds does not return.
 pub type Failed = Result<Infallible, Error>;
@@ -21,9 +23,12 @@ pub type Failed = Result<Infallible, Error>;
 pub fn execute(command: Command, run: &Run, budget: &mut Budget) -> Failed {
     match command {
         Command::Solve(arguments) => solve(arguments, run, budget),
-        Command::Validate { task, plan, trace } => validate(&task, &plan, trace, run, budget),
+        Command::Validate { task, plan, trace, partial_order } => {
+            validate(&task, &plan, trace, partial_order, run, budget)
+        }
         Command::Check { domain, problem } => check(&domain, problem.as_deref(), run, budget),
         Command::Ground { task, format, stats } => ground(&task, format, stats, run, budget),
+        Command::Explore(arguments) => explore(&arguments, run, budget),
         Command::Explain(task) => explain(&task, run, budget),
     }
 }
@@ -47,9 +52,17 @@ fn check(domain: &Path, problem: Option<&Path>, run: &Run, budget: &mut Budget) 
     run.answer(Status::Ok, || json!({}), |out| writeln!(out, "{summary}"))
 }
 
-fn validate(task: &Task, plan: &Path, trace: bool, run: &Run, budget: &mut Budget) -> Failed {
+fn validate(
+    task: &Task,
+    plan: &Path,
+    trace: bool,
+    partial_order: bool,
+    run: &Run,
+    budget: &mut Budget,
+) -> Failed {
     let problem = load(task, run, budget)?;
     let plan = shakey::read(plan, budget)?;
+    let to_relax = partial_order.then(|| plan.clone());
     let mut steps = Vec::new();
     let mut record = |transition| steps.push(transition);
     let observer = trace.then_some(&mut record as &mut dyn FnMut(Transition));
@@ -74,7 +87,12 @@ fn validate(task: &Task, plan: &Path, trace: bool, run: &Run, budget: &mut Budge
             (Status::Invalid, format!("invalid: {}", lines.join("\n")), fields)
         }
     };
+    let to_relax = to_relax.filter(|_| status == Status::Valid);
+    let order = to_relax.map(|plan| problem.partial_order(plan, budget)).transpose()?;
     let fields = || {
+        if let Some(order) = &order {
+            fields["partial_order"] = json!(order);
+        }
         if trace {
             fields["trace"] = steps.iter().map(transition_json).collect();
         }
@@ -82,6 +100,7 @@ fn validate(task: &Task, plan: &Path, trace: bool, run: &Run, budget: &mut Budge
     };
     run.answer(status, fields, |out| {
         steps.iter().zip(1..).try_for_each(|(step, number)| write_transition(out, number, step))?;
+        order.iter().try_for_each(|order| write!(out, "{}", partial_order_text(order)))?;
         writeln!(out, "{summary}")
     })
 }

@@ -8,9 +8,11 @@ use shakey::{Diagnostic, Number, Position, Report, Severity, Sources, Span};
 
 use crate::answer::Status;
 
-/// Writes one object on one line: the status, then `fields`, then the diagnostics.
+/// Writes one object on one line: the status, then `fields`, then the diagnostics. If a trace has
+/// been printed, the object is already open, and so is the list of its steps.
 pub fn write_answer(
     mut out: impl Write,
+    has_trace: bool,
     status: Status,
     fields: impl Serialize,
     reports: &[Report],
@@ -26,7 +28,11 @@ pub fn write_answer(
         report.diagnostics.iter().map(|found| diagnostic(found, &report.sources)).collect()
     };
     let diagnostics = reports.iter().flat_map(each).collect();
-    serde_json::to_writer(&mut out, &Answer { status, fields, diagnostics })?;
+    let answer = Answer { status, fields, diagnostics };
+    match has_trace {
+        true => write!(out, "],{}", &serde_json::to_string(&answer)?[1..])?,
+        false => serde_json::to_writer(&mut out, &answer)?,
+    }
     writeln!(out)
 }
 

@@ -5,11 +5,13 @@ mod answer;
 mod arguments;
 mod commands;
 mod explain;
+mod explore;
 mod ground;
 mod json;
 mod plan_file;
 mod run;
 mod solve;
+mod trace;
 mod watchdog;
 
 use clap::Parser;

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use shakey::record::PartialOrder;
 use shakey::{Budget, Limits, Number, Plan, Report};
 
 /// Shared by all threads.
@@ -28,6 +29,8 @@ pub struct State {
     pub wants_several: bool,
     pub lower_bound: Option<Number>,
     pub plan_file_failed: bool,
+    pub partial_order: Option<PartialOrder>,
+    pub steps_printed: usize,
     /// Diagnostics that wait for the JSON answer.
     pub reports: Vec<Report>,
     /// Who has begun to answer, and when.
@@ -93,7 +96,7 @@ impl Run {
     /// Replaces the progress line, or removes it.
     pub fn show_progress(&self, line: Option<&str>) {
         let mut state = self.state();
-        let line = line.filter(|_| state.answering.is_none());
+        let line = line.filter(|_| state.answering.is_none() && state.steps_printed == 0);
         if std::mem::replace(&mut state.shows_progress, line.is_some()) || line.is_some() {
             // Wrapping is off meanwhile, so that a narrow terminal cuts the line instead.
             to_stderr(&format!("\r\x1b[2K\x1b[?7l{}\x1b[?7h", line.unwrap_or_default()));

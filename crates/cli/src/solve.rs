@@ -3,24 +3,27 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
-use shakey::{Budget, Error, Event, Outcome, Plan, Report, SolveOptions};
+use shakey::{Budget, Error, Event, Outcome, Plan, Report, SolveOptions, Source};
 
 use crate::answer::Status;
 use crate::arguments::Solve;
 use crate::commands::{Failed, load};
 use crate::run::{Phase, Run};
-use crate::{json, plan_file};
+use crate::{json, plan_file, trace};
 
 pub fn solve(arguments: Solve, run: &Run, budget: &mut Budget) -> Failed {
-    let Solve { task, optimal, anytime, plans, bound, plan_file, search, heuristic, weight } =
-        arguments;
-    let options = SolveOptions { optimal, anytime, plans, bound, search, heuristic, weight };
+    let Solve {
+        task, optimal, anytime, plans, bound, plan_file, search, heuristic, weight, ..
+    } = arguments;
+    let trace = if arguments.trace { usize::MAX } else { 0 };
+    let options = SolveOptions { optimal, anytime, plans, bound, search, heuristic, weight, trace };
     let problem = load(&task, run, budget)?;
     run.state().wants_several = plans.is_some();
     let mut found = 0;
     let solved = problem.solve(&options, budget, &mut |event| match event {
         Event::Grounding => run.enter(Phase::Grounding),
         Event::Searching => run.enter(Phase::Searching),
+        Event::Step(step) => trace::print(step, run),
         Event::Plan(plan) => {
             found += 1;
             keep(plan, run);
@@ -44,6 +47,13 @@ pub fn solve(arguments: Solve, run: &Run, budget: &mut Budget) -> Failed {
             if plans.is_none() {
                 keep(&best, run);
             }
+            let order = match solved.partial_order.filter(|order| order.steps == best.steps) {
+                None if arguments.partial_order => Some(
+                    problem.partial_order(Source::new("plan", best.steps.join("\n")), budget)?,
+                ),
+                found => found,
+            };
+            run.state().partial_order = order;
             Status::Solved
         }
         Outcome::Unsolvable => Status::Unsolvable,
@@ -81,7 +91,9 @@ pub fn answer(run: &Run, status: Status) -> ! {
         Status::GaveUp => "; gave up: this search found no plan, but one may exist\n",
         _ => "",
     };
-    let text = || plans.iter().map(plan_file::text).collect::<Vec<_>>().join("\n") + verdict;
+    let order = run.state().partial_order.as_ref().map_or(String::new(), trace::partial_order_text);
+    let text =
+        || plans.iter().map(plan_file::text).collect::<Vec<_>>().join("\n") + &order + verdict;
     let is_unsaved = status == Status::Solved && run.state().plan_file_failed;
     let status = if is_unsaved { Status::Error } else { status };
     run.answer(status, || fields(&plans, run), |out| out.write_all(text().as_bytes()))
@@ -95,6 +107,9 @@ fn fields(plans: &[Plan], run: &Run) -> Value {
     }
     if let Some(bound) = run.state().lower_bound {
         fields["lower_bound"] = json::number(bound);
+    }
+    if let Some(order) = &run.state().partial_order {
+        fields["partial_order"] = json!(order);
     }
     let counts = run.budget.totals();
     let seconds = |phase| run.time_in(phase).as_micros() as f64 / 1e6;

@@ -86,6 +86,12 @@ impl Origins {
         Step { action, arguments: arguments.collect() }
     }
 
+    /// Whether two operators have the same action and arguments.
+    #[inline]
+    pub fn is_same_step(&self, one: OpId, other: OpId) -> bool {
+        self.instances[one] == self.instances[other]
+    }
+
     /// [`Self::step`] without the allocation.
     pub fn call(&self, operator: OpId) -> (ActionId, impl Iterator<Item = ObjectId>) {
         let instance = self.instances[operator];

@@ -17,7 +17,7 @@ use shakey_task::{Cost, FactId, Lists, OpId, PathCost, State};
 use crate::lazy::Successors;
 use crate::open::Open;
 use crate::registry::{ROOT, Registry, StateId};
-use crate::{Answer, Instance};
+use crate::{Answer, Instance, Note};
 
 pub fn search(
     instance: &Instance,
@@ -51,6 +51,7 @@ pub fn search(
         if instance.is_within_bound(g)
             && let Some(id) = search.registry.admit(&search.state, parent, g, reopen, budget)?
         {
+            instance.note(|| Note::Taken(search.registry.path_end(id)));
             if instance.is_goal(&search.state) {
                 return Ok(Some(search.registry.path(space, id)));
             }

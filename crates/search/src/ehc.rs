@@ -8,7 +8,7 @@ use shakey_heuristics::{Estimate, Evaluator, Heuristic};
 use shakey_task::{Cost, OpId, PathCost, State};
 
 use crate::registry::{ROOT, Registry, StateId};
-use crate::{Answer, Instance};
+use crate::{Answer, Instance, Note};
 
 pub fn search(instance: &Instance, heuristic: &dyn Heuristic, budget: &mut Budget) -> Answer {
     let mut climb = Climb {
@@ -41,12 +41,14 @@ impl Climb<'_> {
     /// Moves to the nearest better state, if there is one.
     fn improve(&mut self, only_helpful: bool, budget: &mut Budget) -> Result<bool, Stop> {
         let (instance, space) = (self.instance, self.instance.space);
+        instance.note(|| Note::Restart(None));
         let mut registry = Registry::new(space, 0);
         registry.admit(&self.state, ROOT, self.g, false, budget)?;
         let (mut state, mut child, mut ops) = (State::default(), State::default(), Vec::new());
         // States are numbered in the order found, so the registry is the queue.
         let mut id: StateId = ROOT;
         while (id as usize) < registry.len() {
+            instance.note(|| Note::Taken(registry.path_end(id)));
             space.load(&mut state, registry.packed(id));
             let mut work = 100 + space.load_work();
             budget.counts.evaluated += 1;

@@ -9,7 +9,7 @@ use shakey_heuristics::{Estimate, Evaluator, Heuristic};
 use shakey_task::{OpId, PathCost, State};
 
 use crate::registry::{ROOT, Registry, hash};
-use crate::{Answer, Instance};
+use crate::{Answer, Instance, Limit, Note, PathEnd};
 
 /// The size of the table: 8 MB.
 const TABLE_WORDS: usize = 1 << 20;
@@ -23,6 +23,7 @@ pub fn search(instance: &Instance, heuristic: &dyn Heuristic, budget: &mut Budge
         if heuristic.is_admissible() {
             budget.prove(current);
         }
+        instance.note(|| Note::Restart(Some(Limit::Cost(current))));
         let table = Registry::new(instance.space, 0);
         let mut iteration = Iteration {
             instance,
@@ -69,6 +70,8 @@ impl Iteration<'_> {
                 && self.is_new(&state, g, budget)?
                 && self.is_within_limit(&state, g, budget)?
             {
+                let parent = self.path.last().map(|frame| frame.state.packed());
+                instance.note(|| Note::Taken(PathEnd { state: state.packed(), parent, g }));
                 if instance.is_goal(&state) {
                     return Ok(Some(
                         self.path.iter().map(|frame| frame.ops[frame.tried - 1]).collect(),

@@ -10,17 +10,19 @@ pub mod forward;
 pub mod idastar;
 pub mod improve;
 pub mod lazy;
+mod note;
 mod open;
 pub mod optimal;
 pub mod plans;
 pub mod portfolio;
 pub mod pruning;
-mod registry;
+pub mod registry;
 mod workers;
 
 use shakey_budget::Stop;
 use shakey_task::{Conjunction, FactId, OpId, PathCost, Query, Space, State};
 
+pub use note::{Limit, Note, PathEnd};
 pub use portfolio::portfolio;
 
 /// A plan, or `None` if the search ran out of states. For all engines but [`ehc`] that proves
@@ -35,12 +37,13 @@ pub struct Instance<'a> {
     pub goal: &'a [FactId],
     pub bound: Option<PathCost>,
     goal_test: Conjunction,
+    watcher: Option<&'a (dyn Fn(Note) + Sync)>,
 }
 
 impl<'a> Instance<'a> {
     pub fn new(space: &'a Space<'a>, query: &'a Query) -> Self {
         let (start, goal_test) = (space.state(&query.start), space.layout.conjunction(&query.goal));
-        Self { space, start, goal: &query.goal, bound: query.bound, goal_test }
+        Self { space, start, goal: &query.goal, bound: query.bound, goal_test, watcher: None }
     }
 
     /// The same question about another space of the same task.
@@ -49,6 +52,19 @@ impl<'a> Instance<'a> {
         'a: 'b,
     {
         Instance { space, ..self.clone() }
+    }
+
+    /// The same question, for a search that `watcher` follows.
+    pub fn watched(&self, watcher: &'a (dyn Fn(Note) + Sync)) -> Self {
+        Self { watcher: Some(watcher), ..self.clone() }
+    }
+
+    /// Tells the watcher, if there is one.
+    #[inline]
+    pub fn note<'n>(&self, note: impl FnOnce() -> Note<'n>) {
+        if let Some(watcher) = self.watcher {
+            watcher(note());
+        }
     }
 
     /// The question as plain facts.
@@ -71,7 +87,7 @@ impl<'a> Instance<'a> {
     }
 
     #[inline]
-    fn is_within_bound(&self, cost: PathCost) -> bool {
+    pub fn is_within_bound(&self, cost: PathCost) -> bool {
         self.bound.is_none_or(|bound| cost < bound)
     }
 }

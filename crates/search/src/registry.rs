@@ -10,16 +10,18 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use shakey_budget::{Budget, Stop, Work};
 use shakey_task::{OpId, PathCost, Space, State};
 
+use crate::PathEnd;
+
 /// States are numbered in the order of their insertion.
-pub(crate) type StateId = u32;
+pub type StateId = u32;
 
 /// The first state inserted.
-pub(crate) const ROOT: StateId = 0;
+pub const ROOT: StateId = 0;
 
 const SEGMENT_WORDS: usize = 1 << 15;
 const EMPTY: u32 = 0;
 
-pub(crate) struct Registry {
+pub struct Registry {
     width: usize,
     stride: usize,
     /// Each segment holds `1 << segment_bits` records.
@@ -35,13 +37,13 @@ pub(crate) struct Registry {
 }
 
 #[inline]
-pub(crate) fn hash(packed: &[u64]) -> u64 {
+pub fn hash(packed: &[u64]) -> u64 {
     FxBuildHasher.hash_one(packed)
 }
 
 impl Registry {
     /// Keeps `extra` more words, zero at first, with each state.
-    pub(crate) fn new(space: &Space, extra: usize) -> Self {
+    pub fn new(space: &Space, extra: usize) -> Self {
         let width = space.layout.stored_width();
         let stride = width + 1 + extra;
         Self {
@@ -56,25 +58,26 @@ impl Registry {
         }
     }
 
-    pub(crate) fn len(&self) -> usize {
+    #[expect(clippy::len_without_is_empty, reason = "every search starts by inserting its root")]
+    pub fn len(&self) -> usize {
         self.len as usize
     }
 
     /// Starts loading the slots of `hashes`. The loads are independent, so their misses overlap.
     #[inline]
-    pub(crate) fn prefetch(&self, hashes: impl Iterator<Item = u64>) {
+    pub fn prefetch(&self, hashes: impl Iterator<Item = u64>) {
         let mask = self.slots.len() - 1;
         std::hint::black_box(hashes.fold(0, |sum, hash| sum ^ self.slots[hash as usize & mask]));
     }
 
     #[inline]
-    pub(crate) fn find(&self, packed: &[u64], hash: u64) -> Option<StateId> {
+    pub fn find(&self, packed: &[u64], hash: u64) -> Option<StateId> {
         self.probe(packed, hash).ok()
     }
 
     /// Returns the state's id, and whether it is new. A new state still needs a [`Self::link`].
     #[inline]
-    pub(crate) fn insert(
+    pub fn insert(
         &mut self,
         packed: &[u64],
         hash: u64,
@@ -100,7 +103,7 @@ impl Registry {
     }
 
     /// Inserts and links a state that is new, or, with `reopen`, reached more cheaply than before.
-    pub(crate) fn admit(
+    pub fn admit(
         &mut self,
         state: &State,
         parent: StateId,
@@ -118,7 +121,7 @@ impl Registry {
 
     /// Records that `id` is reached from `parent` by one operator, at a total cost of `g`.
     #[inline]
-    pub(crate) fn link(&mut self, id: StateId, parent: StateId, g: PathCost) {
+    pub fn link(&mut self, id: StateId, parent: StateId, g: PathCost) {
         let width = self.width;
         self.record_mut(id)[width] = g << 32 | u64::from(parent);
         if g >> 32 != 0 || !self.high_costs.is_empty() {
@@ -131,39 +134,44 @@ impl Registry {
     }
 
     /// Records that the link just made takes all of `ops`.
-    pub(crate) fn link_through(&mut self, id: StateId, ops: &[OpId]) {
+    pub fn link_through(&mut self, id: StateId, ops: &[OpId]) {
         self.jumps.insert(id, ops.into());
     }
 
     #[inline]
-    pub(crate) fn packed(&self, id: StateId) -> &[u64] {
+    pub fn packed(&self, id: StateId) -> &[u64] {
         &self.record(id)[..self.width]
     }
 
     #[inline]
-    pub(crate) fn g(&self, id: StateId) -> PathCost {
+    pub fn g(&self, id: StateId) -> PathCost {
         let high = self.high_costs.get(id as usize).map_or(0, |&high| u64::from(high));
         high << 32 | self.record(id)[self.width] >> 32
     }
 
     #[inline]
-    pub(crate) fn parent(&self, id: StateId) -> StateId {
+    pub fn parent(&self, id: StateId) -> StateId {
         self.record(id)[self.width] as StateId
     }
 
     #[inline]
-    pub(crate) fn extra(&self, id: StateId) -> &[u64] {
+    pub fn extra(&self, id: StateId) -> &[u64] {
         &self.record(id)[self.width + 1..]
     }
 
     #[inline]
-    pub(crate) fn extra_mut(&mut self, id: StateId) -> &mut [u64] {
+    pub fn extra_mut(&mut self, id: StateId) -> &mut [u64] {
         let width = self.width;
         &mut self.record_mut(id)[width + 1..]
     }
 
+    pub fn path_end(&self, id: StateId) -> PathEnd<'_> {
+        let parent = (id != ROOT).then(|| self.packed(self.parent(id)));
+        PathEnd { state: self.packed(id), parent, g: self.g(id) }
+    }
+
     /// The operators from the root to `id`. They are found again, to save storing them.
-    pub(crate) fn path(&self, space: &Space, mut id: StateId) -> Vec<OpId> {
+    pub fn path(&self, space: &Space, mut id: StateId) -> Vec<OpId> {
         let (mut path, mut state, mut ops, mut child) =
             (Vec::new(), State::default(), Vec::new(), Vec::new());
         while id != ROOT {

@@ -26,15 +26,18 @@
 mod check;
 mod error;
 mod explain;
+mod explore;
 mod ground;
 mod limits;
 mod problem;
 mod solve;
+mod textbook;
 mod validate;
 
 pub use check::check;
 pub use error::{Error, Report};
 pub use explain::Explained;
+pub use explore::StateSpace;
 pub use ground::{GroundAction, GroundSize, GroundTask};
 pub use limits::default_limits;
 pub use problem::{Problem, read};

@@ -32,7 +32,10 @@ fn every_method() -> Vec<SolveOptions> {
     ];
 
     all.push(SolveOptions { optimal: true, search: Some(Search::Lifted), ..default() });
-    all.extend(Search::ALL.map(|search| SolveOptions { search: Some(search), ..default() }));
+    // These take only STRIPS tasks, and have tests of their own.
+    let on_strips = [Search::Regression, Search::GoalStack, Search::PartialOrder];
+    let searches = Search::ALL.into_iter().filter(|search| !on_strips.contains(search));
+    all.extend(searches.map(|search| SolveOptions { search: Some(search), ..default() }));
     for search in
         [Search::AStar, Search::IdaStar, Search::WeightedAStar, Search::Greedy, Search::LazyGreedy]
     {

@@ -17,7 +17,7 @@ use crate::open::{Key, Open};
 use crate::pruning::{Stubborn, Symmetries};
 use crate::registry::{ROOT, Registry, StateId, hash};
 use crate::workers::{Workers, drive, split};
-use crate::{Answer, Instance};
+use crate::{Answer, Instance, Note};
 use parcel::{Parcel, Tally, Worker};
 
 /// The most successors that a batch should have, so that they stay in the cache.
@@ -272,6 +272,9 @@ impl<'a> Search<'a> {
             tally += parcel.tally;
             parcel.goal
         });
+        for &id in self.parents.iter().take(tally.expanded as usize).chain(&goal) {
+            self.instance.note(|| Note::Taken(self.registry.path_end(id)));
+        }
         budget.counts.expanded += tally.expanded;
         budget.counts.generated += tally.generated;
         if goal.is_some() {
@@ -340,6 +343,7 @@ impl<'a> Search<'a> {
                 + slice.len() as Work * (20 + space.load_work());
             self.count_landmarks(slice, &mut work);
             for &mut (id, estimate) in &mut *slice {
+                self.instance.note(|| self.queued((id, estimate)));
                 match estimate {
                     Estimate::Finite(h) => self.open.push(self.key(id, h), id),
                     // No path is cheaper than this, so the dead end is never looked at again.
@@ -354,6 +358,14 @@ impl<'a> Search<'a> {
         fresh.clear();
         self.fresh = fresh;
         Ok(())
+    }
+
+    fn queued(&self, (id, estimate): (StateId, Estimate)) -> Note<'_> {
+        Note::Queued {
+            end: self.registry.path_end(id),
+            estimate: (self.order != Order::BreadthFirst).then_some(estimate),
+            rank: if let Estimate::Finite(h) = estimate { self.key(id, h) } else { (0, 0) },
+        }
     }
 
     /// Landmark counts depend on the path, so they belong to the ordered part of a round.

@@ -56,6 +56,7 @@ pub(super) struct Child {
     pub(super) hash: u64,
     pub(super) g: PathCost,
     pub(super) parent: StateId,
+    op: OpId,
     /// Where its packed state starts in the parcel's words.
     start: u32,
 }
@@ -107,7 +108,13 @@ impl Parcel {
                             &mut tally.work,
                         );
                     }
-                    self.children.push(Child { hash: hash(child), g, parent, start: start as u32 });
+                    self.children.push(Child {
+                        hash: hash(child),
+                        g,
+                        parent,
+                        op,
+                        start: start as u32,
+                    });
                 }
             }
         }
@@ -120,5 +127,9 @@ impl Parcel {
             let known = registry.find(&self.words[child.start as usize..][..width], child.hash);
             known.is_none_or(|id| search.reopens() && child.g < registry.g(id))
         });
+        // Sorting the few that are left gives the operators' natural order at little cost.
+        for siblings in self.children.chunk_by_mut(|a, b| a.parent == b.parent) {
+            siblings.sort_unstable_by_key(|child| child.op);
+        }
     }
 }

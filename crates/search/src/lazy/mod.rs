@@ -18,7 +18,7 @@ use shakey_task::{Cost, OpId, PathCost, State};
 
 use crate::registry::{ROOT, Registry, StateId};
 use crate::workers::drive;
-use crate::{Answer, Instance};
+use crate::{Answer, Instance, Note};
 use evaluations::Evaluations;
 use lookahead::Lookahead;
 pub(crate) use queues::Successors;
@@ -103,6 +103,7 @@ impl Search<'_> {
         if instance.is_within_bound(self.g)
             && let Some(id) = self.registry.admit(&self.child, self.from, self.g, reopen, budget)?
         {
+            instance.note(|| Note::Taken(self.registry.path_end(id)));
             if self.via.len() > 1 {
                 self.registry.link_through(id, &self.via);
             }

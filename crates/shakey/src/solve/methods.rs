@@ -5,10 +5,12 @@ use shakey_heuristics::landmarks::Landmarks;
 use shakey_heuristics::relaxation::{LmCut, Measure, Relaxation, Relaxed};
 use shakey_heuristics::{Blind, Costs, GoalCount, h2};
 use shakey_search::eager::{self, Guide, Order, Pruning};
+use shakey_search::forward::Stack;
 use shakey_search::lazy::Lazy;
 use shakey_search::pruning::{Stubborn, Symmetries};
 use shakey_search::{Answer, Instance, bfws, ehc, idastar, optimal};
 use shakey_task::Space;
+use shakey_textbook::{deepening, forward};
 
 use super::options::Method;
 use crate::{Budget, Heuristic, Search};
@@ -22,6 +24,8 @@ impl Method {
             self.guided(instance, Guide::Heuristic(&Relaxed(&relaxation, measure)), budget)
         };
         match (self.search, self.heuristic) {
+            (Search::DepthFirst, _) => forward::search(instance, Stack::default(), false, budget),
+            (Search::Deepening, _) => deepening::search(instance, budget),
             (Search::Symbolic, _) => {
                 shakey_symbolic::search(space, &instance.query(), None, budget)
             }

@@ -10,7 +10,10 @@ use shakey_ground::{GroundError, Grounding, Scope};
 use shakey_pddl::Step;
 use shakey_search::{Instance, improve, plans, portfolio};
 use shakey_task::{OpId, Space};
+use shakey_textbook::{Names, Trace};
 
+use crate::record::{PartialOrder, TraceStep};
+use crate::textbook::narrate;
 use crate::{Budget, Diagnostic, Error, Number, Problem, Severity, Stop};
 use options::Method;
 pub use options::{Heuristic, Search, SolveOptions};
@@ -50,6 +53,8 @@ pub struct Solved {
     pub outcome: Outcome,
     /// Every plan found, in the order found.
     pub plans: Vec<Plan>,
+    /// What [`Search::PartialOrder`] found. The first plan is one of its linearisations.
+    pub partial_order: Option<PartialOrder>,
     /// No plan is cheaper than this, if the search proved anything of the kind.
     pub lower_bound: Option<Number>,
     /// The time taken by grounding.
@@ -67,6 +72,8 @@ pub enum Event<'a> {
     Grounding,
     /// Search begins.
     Searching,
+    /// The search has taken a step: see [`SolveOptions::trace`].
+    Step(&'a TraceStep),
     /// A plan has been found.
     Plan(&'a Plan),
 }
@@ -98,6 +105,7 @@ impl Problem {
             options,
             observe,
             plans: Vec::new(),
+            partial_order: None,
             diagnostics: Vec::new(),
             lower_bound: None,
             search_start: None,
@@ -120,6 +128,7 @@ impl Problem {
                 .or(run.lower_bound),
             outcome: best.map_or(outcome, Outcome::Solved),
             plans: run.plans,
+            partial_order: run.partial_order,
             ground_time: search_start - start,
             search_time: end - search_start,
             diagnostics: run.diagnostics,
@@ -132,6 +141,7 @@ struct Run<'a> {
     options: &'a SolveOptions,
     observe: &'a mut (dyn FnMut(Event) + Send),
     plans: Vec<Plan>,
+    partial_order: Option<PartialOrder>,
     diagnostics: Vec<Diagnostic>,
     lower_bound: Option<Number>,
     search_start: Option<Duration>,
@@ -144,9 +154,11 @@ impl Run<'_> {
         if options.search == Some(Search::Lifted) {
             return self.lifted(budget);
         }
+        let on_strips = options.search.filter(|search| search.needs_strips());
+        on_strips.map(|search| self.problem.schemas(search)).transpose()?;
         (self.observe)(Event::Grounding);
         // The second cheapest plan may well have an action that no goal needs.
-        let scope = if options.optimal && options.plans.is_some() {
+        let scope = if on_strips.is_some() || options.optimal && options.plans.is_some() {
             Scope::Literal
         } else {
             Scope::OneShot
@@ -159,7 +171,8 @@ impl Run<'_> {
             grounding => grounding.map_err(|error| self.problem.ground_error(error))?,
         };
         if !grounding.goal_is_reachable() {
-            return Ok(Outcome::Unsolvable);
+            let can_prove = options.search != Some(Search::GoalStack);
+            return Ok(if can_prove { Outcome::Unsolvable } else { Outcome::GaveUp });
         }
         if !grounding.costs_are_exact() {
             let message = "the action costs span more than nine digits";
@@ -179,7 +192,7 @@ impl Run<'_> {
         self.lower_bound =
             (budget.lower_bound() > 0).then(|| grounding.value(budget.lower_bound())).flatten();
         searched?;
-        Ok(if options.search == Some(Search::HillClimbing) {
+        Ok(if options.search.is_some_and(|search| !search.is_complete()) {
             Outcome::GaveUp
         } else {
             self.proved_none()
@@ -199,7 +212,7 @@ impl Run<'_> {
             method.map_or(options.optimal, |method| method.is_optimal(has_uniform_costs));
         if options.optimal && !is_optimal {
             return Err(self.refuse(
-                "breadth-first search finds shortest plans, and here actions differ in cost".into(),
+                "this search finds shortest plans, and here actions differ in cost".into(),
             ));
         }
         if options.search == Some(Search::Symbolic)
@@ -218,6 +231,7 @@ impl Run<'_> {
         let unit_cost = has_uniform_costs
             && grounding.value(operators.costs.first().map_or(1, |&cost| cost.into()))
                 == self.initial_cost().apply(shakey_pddl::Arithmetic::Add, Number::ONE);
+        let named = method.map(|method| self.run(method, grounding, &instance, budget));
         let mut release = |ops: &[OpId], is_optimal: bool| {
             let steps: Vec<_> = ops.iter().map(|&op| grounding.origins.step(op)).collect();
             self.release(&steps, is_optimal && grounding.costs_are_exact(), unit_cost)
@@ -231,13 +245,16 @@ impl Run<'_> {
                 false => plans::diverse(&instance, count, &actions, budget, report),
             };
         }
-        let found = match method {
-            Some(method) => method.run(&instance, budget),
+        let found = match named {
+            Some(found) => Ok(found?),
             None if is_optimal => methods::cheapest(&instance, budget),
             None => portfolio::search(&instance, budget),
         };
         let Some(mut plan) = found? else { return Ok(()) };
-        let tidied = improve::eliminate(&instance, &mut plan, budget);
+        let tidied = match options.search.is_some_and(Search::is_faithful) {
+            true => Ok(()),
+            false => improve::eliminate(&instance, &mut plan, budget),
+        };
         release(&plan, is_optimal)?;
         tidied?;
         if options.anytime && !is_optimal {
@@ -247,6 +264,24 @@ impl Run<'_> {
             self.mark_last_optimal(grounding.costs_are_exact());
         }
         Ok(())
+    }
+
+    /// Runs a named search, and shows its steps if they are wanted.
+    fn run(
+        &mut self,
+        method: Method,
+        grounding: &Grounding,
+        instance: &Instance,
+        budget: &mut Budget,
+    ) -> Result<Option<Vec<OpId>>, Error> {
+        let Self { problem, options, observe, partial_order, .. } = self;
+        let (search, names) = (method.search, Names { model: problem.model(), grounding });
+        let trace =
+            Trace { steps_left: options.trace, show: &mut |step| observe(Event::Step(step)) };
+        if search.needs_strips() {
+            return problem.reason_backwards(search, names, instance, trace, partial_order, budget);
+        }
+        Ok(narrate(search, names, instance, trace, |instance| method.run(instance, budget))?)
     }
 
     /// Validates a plan, and hands it out.

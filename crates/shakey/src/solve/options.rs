@@ -24,6 +24,9 @@ pub struct SolveOptions {
     pub heuristic: Option<Heuristic>,
     /// The weight of the estimate in [`Search::WeightedAStar`]; 3 by default.
     pub weight: Option<u32>,
+    /// Report up to this many steps of the search as [`Event::Step`](crate::Event::Step). That
+    /// never changes the result. See [`Self::can_trace`].
+    pub trace: usize,
 }
 
 /// Declares an enum whose values have names on the command line.
@@ -69,6 +72,10 @@ named! {
     Search, "search", {
         /// Breadth-first search, which finds a shortest plan.
         BreadthFirst = "bfs",
+        /// Depth-first search.
+        DepthFirst = "dfs",
+        /// Iterative deepening, which finds a shortest plan in little memory.
+        Deepening = "ids",
         /// A*; with LM-cut by default.
         AStar = "astar",
         /// Iterative-deepening A*, for tight memory; with LM-cut by default.
@@ -89,6 +96,12 @@ named! {
         Lifted = "lifted",
         /// Bidirectional search over sets of states, which finds a cheapest plan.
         Symbolic = "symbolic",
+        /// Backward search from the goal, which finds a shortest plan.
+        Regression = "regression",
+        /// Means-ends analysis as STRIPS did it, which may give up.
+        GoalStack = "goal-stack",
+        /// Plan-space search, which also gives a partial order.
+        PartialOrder = "partial-order",
     }
 }
 
@@ -134,13 +147,19 @@ impl Method {
         match self.search {
             Search::AStar | Search::IdaStar => self.heuristic.is_admissible(),
             Search::WeightedAStar => self.heuristic.is_admissible() && self.weight == 1,
-            Search::BreadthFirst => has_uniform_costs,
+            Search::BreadthFirst | Search::Deepening | Search::Regression => has_uniform_costs,
             search => search == Search::Symbolic,
         }
     }
 }
 
 impl SolveOptions {
+    /// Whether the options name one search that has steps to show.
+    pub fn can_trace(&self) -> bool {
+        !matches!(self.search, Some(Search::Lifted | Search::Symbolic))
+            && (self.search.is_some() || self.heuristic.is_some())
+    }
+
     /// The method that the options name, or `None` for the portfolios.
     pub(super) fn method(&self) -> Result<Option<Method>, Error> {
         let refuse = |why: String| Err(Error::Options(why));
@@ -159,10 +178,22 @@ impl SolveOptions {
                 "`weight` must be at least 1, and goes only with the search `wastar`".into(),
             );
         }
+        if self.trace > 0 && !self.can_trace() {
+            return refuse(match search {
+                Some(search) => format!("the search `{search}` has no trace"),
+                None => "`trace` needs a `search`, such as `bfs`: the default runs several at once"
+                    .into(),
+            });
+        }
         let Some(search) = search else { return Ok(None) };
         let heuristic = match (search, self.heuristic) {
             (
                 Search::BreadthFirst
+                | Search::DepthFirst
+                | Search::Deepening
+                | Search::Regression
+                | Search::GoalStack
+                | Search::PartialOrder
                 | Search::Width
                 | Search::Lama
                 | Search::Lifted

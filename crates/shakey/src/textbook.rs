@@ -1,0 +1,109 @@
+//! The textbook methods, traces of any named search, and partial orders.
+
+use std::sync::{Mutex, PoisonError};
+
+use shakey_ground::Scope;
+use shakey_search::{Answer, Instance, Note};
+use shakey_task::OpId;
+use shakey_textbook::{
+    Misfit, Names, Narrator, Schemas, Strips, Trace, Waiting, deorder, goal_stack, plan_space,
+    regression,
+};
+
+use crate::record::PartialOrder;
+use crate::{Budget, Diagnostic, Error, Problem, Search, Severity, Source, Verdict};
+
+impl Search {
+    /// Whether it reasons about literals, and so needs a STRIPS task with all its atoms.
+    pub(crate) fn needs_strips(self) -> bool {
+        matches!(self, Self::Regression | Self::GoalStack | Self::PartialOrder)
+    }
+
+    /// Whether its plans are shown as found, detours included.
+    pub(crate) fn is_faithful(self) -> bool {
+        self.needs_strips() || matches!(self, Self::DepthFirst | Self::Deepening)
+    }
+
+    /// Whether finding no plan proves that there is none.
+    pub(crate) fn is_complete(self) -> bool {
+        !matches!(self, Self::HillClimbing | Self::GoalStack)
+    }
+
+    fn waiting(self) -> Waiting {
+        match self {
+            Self::BreadthFirst | Self::AStar | Self::WeightedAStar | Self::Greedy => {
+                Waiting::Ranked
+            }
+            Self::DepthFirst | Self::Deepening => Waiting::Stacked,
+            _ => Waiting::Unseen,
+        }
+    }
+}
+
+impl Problem {
+    /// Relaxes a valid plan into a partial order with causal links. Every sequence of the steps
+    /// that respects it is a valid plan of the same cost.
+    pub fn partial_order(&self, plan: Source, budget: &mut Budget) -> Result<PartialOrder, Error> {
+        let (model, mut sources) = (self.model(), self.sources().clone());
+        let validation = self.validate(plan.clone(), None, budget)?;
+        if let Verdict::Invalid { .. } = validation.verdict {
+            return Err(Error::Input(validation.report));
+        }
+        let file = sources.push(plan);
+        let steps = shakey_validate::read_plan(model, file, &sources[file].text, budget)?.steps;
+        let grounding = shakey_ground::ground(model, Scope::Literal, budget);
+        let grounding = &grounding.map_err(|error| self.ground_error(error))?;
+        Ok(deorder::deorder(Names { model, grounding }, &steps, budget)?)
+    }
+
+    /// The actions as lists of literals, or the reason why `search` cannot work on this task.
+    pub(crate) fn schemas(&self, search: Search) -> Result<Schemas<'_>, Error> {
+        Schemas::read(self.model()).map_err(|Misfit { feature, span }| {
+            let message = format!("the search `{search}` cannot handle {feature}");
+            let found = Diagnostic::new(Severity::Unsupported, "unsupported-by-search", message)
+                .label(span, "used here")
+                .help("forward searches, such as `bfs` and `astar`, can");
+            Error::Unsupported(self.report(vec![found]))
+        })
+    }
+
+    /// Runs one of the searches that need a STRIPS task.
+    pub(crate) fn reason_backwards(
+        &self,
+        search: Search,
+        names: Names,
+        instance: &Instance,
+        trace: Trace,
+        partial_order: &mut Option<PartialOrder>,
+        budget: &mut Budget,
+    ) -> Result<Option<Vec<OpId>>, Error> {
+        let strips = &Strips::new(names, self.schemas(search)?, instance.bound, budget)?;
+        Ok(match search {
+            Search::Regression => regression::search(strips, trace, budget)?,
+            Search::GoalStack => goal_stack::search(strips, trace, budget)?,
+            _ => {
+                let (plan, order) = plan_space::search(strips, instance, trace, budget)?.unzip();
+                *partial_order = order;
+                plan
+            }
+        })
+    }
+}
+
+/// Runs a forward search, with a narrator listening if the trace is on.
+pub(crate) fn narrate(
+    search: Search,
+    names: Names,
+    instance: &Instance,
+    trace: Trace,
+    run: impl FnOnce(&Instance) -> Answer,
+) -> Answer {
+    if !trace.is_on() {
+        return run(instance);
+    }
+    let narrator = Mutex::new(Narrator::new(names, instance, search.waiting(), trace));
+    let narrator = || narrator.lock().unwrap_or_else(PoisonError::into_inner);
+    let answer = run(&instance.watched(&|note: Note| narrator().hear(note)));
+    narrator().catch_up();
+    answer
+}
