@@ -1,51 +1,70 @@
-//! Turns a failed allocation, which would abort the process, into the memory-limit answer.
+//! Turns a failed allocation, which would abort the process, into the memory-limit answer, and
+//! asks for huge pages for large blocks.
 
-use std::alloc::{GlobalAlloc, Layout};
+use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
-
-use mimalloc::MiMalloc;
 
 use crate::answer::{Status, exit};
 
 /// Set once the system has refused memory.
 pub static EXHAUSTED: AtomicBool = AtomicBool::new(false);
 
+const LARGE: usize = 4 << 20;
+
 #[global_allocator]
 static ALLOCATOR: Allocator = Allocator;
 
 struct Allocator;
 
-// SAFETY: every call goes unchanged to mimalloc, and `checked` neither allocates nor unwinds.
+// SAFETY: every call goes unchanged to the system's allocator, and `checked` neither allocates nor unwinds.
 unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promises are passed on.
-        checked(unsafe { MiMalloc.alloc(layout) })
+        checked(unsafe { System.alloc(layout) }, layout.size())
     }
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as above.
-        checked(unsafe { MiMalloc.alloc_zeroed(layout) })
+        checked(unsafe { System.alloc_zeroed(layout) }, layout.size())
     }
 
     #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         // SAFETY: as above.
-        checked(unsafe { MiMalloc.realloc(block, layout, size) })
+        checked(unsafe { System.realloc(block, layout, size) }, size)
     }
 
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: as above.
-        unsafe { MiMalloc.dealloc(block, layout) }
+        unsafe { System.dealloc(block, layout) }
     }
 }
 
 #[inline]
-fn checked(block: *mut u8) -> *mut u8 {
-    if block.is_null() { wait_for_the_watchdog() } else { block }
+fn checked(block: *mut u8, size: usize) -> *mut u8 {
+    if block.is_null() {
+        wait_for_the_watchdog()
+    }
+    if size >= LARGE {
+        ask_for_huge_pages(block, size);
+    }
+    block
+}
+
+/// Huge pages spare large tables most of their page faults and TLB misses. In small blocks they
+/// would only waste memory.
+#[cold]
+fn ask_for_huge_pages(_block: *mut u8, _size: usize) {
+    #[cfg(target_os = "linux")]
+    {
+        let offset = _block.addr() % 4096;
+        // SAFETY: the advice changes no contents, and where it is refused nothing happens.
+        unsafe { libc::madvise(_block.wrapping_sub(offset).cast(), _size + offset, libc::MADV_HUGEPAGE) };
+    }
 }
 
 /// The watchdog answers and exits long before this does, unless it has no memory either.

@@ -21,22 +21,25 @@ pub fn search(instance: &Instance, budget: &mut Budget) -> Answer {
     let relaxation = &Relaxation::new(instance.space, instance.goal, Costs::Unit, budget)?;
     let members = Members { instance, relaxation };
     // The first member finds the best plans, and has easy tasks to itself.
-    let delay = 2 * MILLISECOND;
-    let winner = budget.race(vec![
-        Entrant::new(|budget| members.thorough(budget).map(Some)),
-        Entrant::new(|budget| members.hasty(budget).map(Some))
-            .delay(delay)
-            .handicap(2)
-            .expendable(),
-        Entrant::new(|budget| members.landmarks_only(budget).map(Some))
-            .delay(2 * delay)
-            .handicap(2)
-            .expendable(),
-        Entrant::new(|budget| members.width(budget).map(Some))
-            .delay(2 * delay)
-            .handicap(2)
-            .expendable(),
-    ])?;
+    let mut winner = budget.attempt(MILLISECOND / 2, |budget| members.nolan(0, budget))?;
+    if winner.is_none() {
+        let delay = 2 * MILLISECOND;
+        winner = budget.race(vec![
+            Entrant::new(|budget| members.nolan(0, budget).map(Some)).handicap(2),
+            Entrant::new(|budget| members.restarts(budget).map(Some))
+                .delay(2 * delay)
+                .handicap(2)
+                .expendable(),
+            Entrant::new(|budget| members.landmarks_only(budget).map(Some))
+                .delay(4 * delay)
+                .handicap(3)
+                .expendable(),
+            Entrant::new(|budget| members.width(budget).map(Some))
+                .delay(4 * delay)
+                .handicap(3)
+                .expendable(),
+        ])?;
+    }
     let Some(mut plan) = winner.expect("one member is complete and never retires") else {
         return Ok(None);
     };
@@ -45,28 +48,13 @@ pub fn search(instance: &Instance, budget: &mut Budget) -> Answer {
     Ok(Some(plan))
 }
 
+#[derive(Clone, Copy)]
 struct Members<'a> {
     instance: &'a Instance<'a>,
     relaxation: &'a Relaxation,
 }
 
 impl Members<'_> {
-    /// NOLAN; and once that stalls, NOLAN on what h² leaves of the task.
-    fn thorough(&self, budget: &mut Budget) -> Answer {
-        let space = self.instance.space;
-        let size = (space.ops.len() * (200 + space.task.variables.fact_count() / 8)) as Work;
-        let patience = 20 * MILLISECOND + 4 * size;
-        if let Some(answer) = budget.attempt(patience, |budget| self.nolan(0, budget))? {
-            return Ok(answer);
-        }
-        let query = self.instance.query();
-        let ops = h2::analyse(space, &query, 20 * patience, budget)?
-            .map_or_else(|| space.ops.clone(), |analysis| analysis.ops);
-        let space = Space::restricted(space.task, ops, budget)?;
-        let relaxation = &Relaxation::new(&space, self.instance.goal, Costs::Unit, budget)?;
-        Members { instance: &self.instance.within(&space), relaxation }.nolan(1, budget)
-    }
-
     fn nolan(&self, seed: u64, budget: &mut Budget) -> Answer {
         let (ff, landmarks) = (Relaxed(self.relaxation, Measure::Ff), self.landmarks(budget)?);
         Lazy {
@@ -79,26 +67,46 @@ impl Members<'_> {
         .search(self.instance, budget)
     }
 
-    /// h^FF with lookahead, which succeeds soon or wanders off, and so is restarted.
-    fn hasty(&self, budget: &mut Budget) -> Answer {
-        let ff = Relaxed(self.relaxation, Measure::Ff);
-        let (mut seed, mut allowance) =
-            (0, 20 * MILLISECOND + 400 * self.relaxation.size() as Work);
-        loop {
-            let search = Lazy {
-                heuristic: Some(&ff),
-                lookahead: seed % 2 == 0,
-                types: seed > 0,
-                seed,
-                ..Lazy::default()
-            };
-            if let Some(answer) =
-                budget.attempt(allowance, |budget| search.search(self.instance, budget))?
-            {
+    /// Ever longer runs of searches that succeed soon or not at all. If the first stalls, the
+    /// others get the task as h² leaves it.
+    fn restarts(&self, budget: &mut Budget) -> Answer {
+        let (space, query) = (self.instance.space, self.instance.query());
+        let mut allowance = 10 * MILLISECOND + 200 * self.relaxation.size() as Work;
+        if let Some(answer) = budget.attempt(allowance, |budget| self.greedy(0, true, budget))? {
+            return Ok(answer);
+        }
+        let analysis = h2::analyse(space, &query, 1000 * MILLISECOND, budget)?;
+        let ops = analysis.map_or_else(|| space.ops.clone(), |analysis| analysis.ops);
+        let pruned;
+        let pruned = if ops.len() < space.ops.len() {
+            pruned = Space::restricted(space.task, ops, budget)?;
+            Some((
+                self.instance.within(&pruned),
+                Relaxation::new(&pruned, &query.goal, Costs::Unit, budget)?,
+            ))
+        } else {
+            None
+        };
+        let members = pruned
+            .as_ref()
+            .map_or(*self, |(instance, relaxation)| Members { instance, relaxation });
+        for seed in 1.. {
+            let attempt = budget.attempt(allowance, |budget| match seed % 3 {
+                1 => members.nolan(seed, budget),
+                kind => members.greedy(seed, kind == 2, budget),
+            });
+            if let Some(answer) = attempt? {
                 return Ok(answer);
             }
-            (seed, allowance) = (seed + 1, allowance + allowance / 2);
+            allowance += allowance / 3;
         }
+        unreachable!("the seeds outlast any limit")
+    }
+
+    fn greedy(&self, seed: u64, lookahead: bool, budget: &mut Budget) -> Answer {
+        let ff = Relaxed(self.relaxation, Measure::Ff);
+        Lazy { heuristic: Some(&ff), lookahead, types: seed > 0, seed, ..Lazy::default() }
+            .search(self.instance, budget)
     }
 
     /// Without h^FF, states cost a hundredth as much, and the relaxation cannot mislead.

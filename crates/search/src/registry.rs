@@ -18,7 +18,11 @@ pub type StateId = u32;
 /// The first state inserted.
 pub const ROOT: StateId = 0;
 
-const SEGMENT_WORDS: usize = 1 << 15;
+/// Large enough for huge pages.
+const SEGMENT_WORDS: usize = 1 << 21;
+
+/// How many slots are cleared between two looks at the budget.
+const CLEARED_AT_ONCE: usize = 1 << 15;
 const EMPTY: u32 = 0;
 
 pub struct Registry {
@@ -89,7 +93,9 @@ impl Registry {
         };
         let id = self.len;
         if (id >> self.segment_bits) as usize == self.segments.len() {
-            self.segments.push(Vec::with_capacity(self.stride << self.segment_bits));
+            // The first segment grows gradually, so that a small search stays small.
+            let records = if id == ROOT { 64 } else { 1 << self.segment_bits };
+            self.segments.push(Vec::with_capacity(self.stride * records));
         }
         let segment = &mut self.segments[(id >> self.segment_bits) as usize];
         segment.extend_from_slice(packed);
@@ -225,8 +231,8 @@ impl Registry {
         budget.reserve(capacity * size_of::<u32>())?;
         self.slots.try_reserve_exact(capacity).map_err(|_| Stop::Memory)?;
         while self.slots.len() < capacity {
-            self.slots.resize(capacity.min(self.slots.len() + SEGMENT_WORDS), EMPTY);
-            budget.tick(capacity.min(SEGMENT_WORDS) as Work)?;
+            self.slots.resize(capacity.min(self.slots.len() + CLEARED_AT_ONCE), EMPTY);
+            budget.tick(capacity.min(CLEARED_AT_ONCE) as Work)?;
         }
         let mut hashes = Vec::new();
         for first in (0..self.len).step_by(64) {

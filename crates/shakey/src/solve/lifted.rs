@@ -1,21 +1,71 @@
 //! Solving without grounding.
 
-use shakey_budget::MILLISECOND;
-use shakey_ground::{GroundError, Scope};
+use shakey_budget::{Entrant, MILLISECOND, Work};
+use shakey_ground::{GroundError, Grounding, Scope};
 use shakey_pddl::{Atom, Condition, Formula, Predicate, Step, Term, Tuples, VariableId};
 use shakey_search::{Instance, improve};
 use shakey_task::Space;
 
 use super::Run;
-use crate::{Budget, Error, Model, Outcome, Stop};
+use crate::{Budget, Error, Model, Outcome, SolveOptions, Stop};
+
+/// How long grounding has to itself.
+const HEAD_START: Work = 150 * MILLISECOND;
+
+/// Whichever came first.
+pub(super) enum Prepared {
+    Ground(Box<Grounding>),
+    /// What lifted search found.
+    Lifted(Option<Vec<Step>>),
+}
+
+/// Grounds the task; if that drags on or explodes, lifted search runs beside it.
+pub(super) fn ground_or_search(
+    model: &Model,
+    options: &SolveOptions,
+    budget: &mut Budget,
+) -> Result<Prepared, GroundError> {
+    let ground = |budget: &mut Budget| match shakey_ground::ground(model, Scope::OneShot, budget) {
+        Err(
+            GroundError::Explodes { .. }
+            | GroundError::FormulaExplodes { .. }
+            | GroundError::Stopped(Stop::Memory),
+        ) => Ok(None),
+        Err(GroundError::Stopped(stop)) => Err(stop),
+        result => Ok(Some(result.map(|grounding| Prepared::Ground(grounding.into())))),
+    };
+    let search = |budget: &mut Budget| match shakey_lifted::search(
+        model,
+        options.bound,
+        options.optimal,
+        budget,
+    ) {
+        Err(GroundError::Stopped(stop)) => Err(stop),
+        result => Ok(Some(result.map(Prepared::Lifted))),
+    };
+    // A tiny task is done before a thread would have started.
+    if let Some(prepared) = budget.attempt(MILLISECOND / 2, ground)?.flatten() {
+        return prepared;
+    }
+    let entrants = vec![Entrant::new(ground), Entrant::new(search).delay(HEAD_START).handicap(4)];
+    budget.race(entrants)?.expect("lifted search never retires")
+}
 
 impl Run<'_> {
-    pub(super) fn lifted(&mut self, budget: &mut Budget) -> Result<Outcome, Error> {
+    /// Searches without grounding, starting from the `first` result if there is one already.
+    pub(super) fn lifted(
+        &mut self,
+        mut first: Option<Option<Vec<Step>>>,
+        budget: &mut Budget,
+    ) -> Result<Outcome, Error> {
         let (problem, options) = (self.problem, self.options);
         self.start_search(budget);
         let mut bound = options.bound;
         loop {
-            let found = shakey_lifted::search(problem.model(), bound, options.optimal, budget);
+            let found = first.take().map_or_else(
+                || shakey_lifted::search(problem.model(), bound, options.optimal, budget),
+                Ok,
+            );
             let Some(mut steps) = found.map_err(|error| problem.ground_error(error))? else {
                 self.mark_last_optimal(true);
                 return Ok(self.proved_none());

@@ -6,7 +6,7 @@ mod options;
 
 use std::time::Duration;
 
-use shakey_ground::{GroundError, Grounding, Scope};
+use shakey_ground::{Grounding, Scope};
 use shakey_pddl::Step;
 use shakey_search::{Instance, improve, plans, portfolio};
 use shakey_task::{OpId, Space};
@@ -15,6 +15,7 @@ use shakey_textbook::{Names, Trace};
 use crate::record::{PartialOrder, TraceStep};
 use crate::textbook::narrate;
 use crate::{Budget, Diagnostic, Error, Number, Problem, Severity, Stop};
+use lifted::Prepared;
 use options::Method;
 pub use options::{Heuristic, Search, SolveOptions};
 
@@ -152,7 +153,7 @@ impl Run<'_> {
     fn solve(&mut self, method: Option<Method>, budget: &mut Budget) -> Result<Outcome, Error> {
         let options = self.options;
         if options.search == Some(Search::Lifted) {
-            return self.lifted(budget);
+            return self.lifted(None, budget);
         }
         let on_strips = options.search.filter(|search| search.needs_strips());
         on_strips.map(|search| self.problem.schemas(search)).transpose()?;
@@ -163,12 +164,15 @@ impl Run<'_> {
         } else {
             Scope::OneShot
         };
-        let may_lift = method.is_none() && options.plans.is_none();
-        let grounding = match shakey_ground::ground(self.problem.model(), scope, budget) {
-            Err(GroundError::Explodes { .. } | GroundError::FormulaExplodes { .. }) if may_lift => {
-                return self.lifted(budget);
-            }
-            grounding => grounding.map_err(|error| self.problem.ground_error(error))?,
+        let model = self.problem.model();
+        let prepared = match method.is_none() && options.plans.is_none() {
+            true => lifted::ground_or_search(model, options, budget),
+            false => shakey_ground::ground(model, scope, budget)
+                .map(|grounding| Prepared::Ground(grounding.into())),
+        };
+        let grounding = match prepared.map_err(|error| self.problem.ground_error(error))? {
+            Prepared::Ground(grounding) => grounding,
+            Prepared::Lifted(found) => return self.lifted(Some(found), budget),
         };
         if !grounding.goal_is_reachable() {
             let can_prove = options.search != Some(Search::GoalStack);
