@@ -5,71 +5,86 @@ use std::collections::BinaryHeap;
 
 use itertools::Itertools;
 use shakey_budget::{Budget, Stop, Work};
-use shakey_task::{Cost, Lists, Operators, PathCost};
+use shakey_task::{Cost, Lists, PathCost};
 
 use crate::record::PlanCount;
 
-/// An edge is an index into the items of `targets`.
-pub(super) struct Graph {
-    pub(super) targets: Lists<u32>,
-    costs: Costs,
+/// Edges are kept in segments of this many nodes, so that growing copies few of them.
+const SEGMENT: usize = 1 << 12;
+
+#[derive(Clone, Copy)]
+pub(super) struct Edge {
+    pub(super) to: usize,
+    pub(super) cost: Cost,
 }
 
-enum Costs {
-    Uniform(Cost),
-    ByEdge(Vec<Cost>),
+pub(super) struct Graph {
+    pub(super) nodes: usize,
+    segments: Vec<Segment>,
+    /// The cost of every edge, if they all have the same.
+    uniform: Option<Cost>,
+}
+
+#[derive(Default)]
+struct Segment {
+    targets: Lists<u32>,
+    costs: Vec<Cost>,
 }
 
 impl Graph {
-    pub(super) fn new(operators: &Operators) -> Self {
-        let costs = match operators.costs.iter().all_equal_value() {
-            Ok(&cost) if operators.surcharges.items().is_empty() => Costs::Uniform(cost),
-            _ => Costs::ByEdge(Vec::new()),
-        };
-        Self { targets: Lists::default(), costs }
+    pub(super) fn new(uniform: Option<Cost>) -> Self {
+        Self { nodes: 0, segments: Vec::new(), uniform }
     }
 
-    pub(super) fn push_cost(&mut self, cost: Cost) {
-        if let Costs::ByEdge(costs) = &mut self.costs {
-            costs.push(cost);
+    /// Adds the next node.
+    pub(super) fn push(&mut self, edges: &[Edge]) {
+        self.segments.resize_with(self.nodes / SEGMENT + 1, Segment::default);
+        let Segment { targets, costs } = &mut self.segments[self.nodes / SEGMENT];
+        targets.push(edges.iter().map(|edge| edge.to as u32));
+        if self.uniform.is_none() {
+            costs.extend(edges.iter().map(|edge| edge.cost));
         }
+        self.nodes += 1;
     }
 
-    pub(super) fn cost(&self, edge: usize) -> PathCost {
-        match &self.costs {
-            Costs::Uniform(cost) => (*cost).into(),
-            Costs::ByEdge(costs) => costs[edge].into(),
-        }
+    pub(super) fn edge_count(&self) -> usize {
+        self.segments.iter().map(|segment| segment.targets.items().len()).sum()
     }
 
-    pub(super) fn target(&self, edge: usize) -> usize {
-        self.targets.items()[edge] as usize
+    fn edges(&self, node: usize) -> impl ExactSizeIterator<Item = Edge> + Clone {
+        let Segment { targets, costs } = &self.segments[node / SEGMENT];
+        targets.range(node % SEGMENT).map(|index| Edge {
+            to: targets.items()[index] as usize,
+            cost: self.uniform.unwrap_or_else(|| costs[index]),
+        })
     }
 
     /// The cost of a cheapest path to each node.
     pub(super) fn distances(&self, budget: &mut Budget) -> Result<Vec<PathCost>, Stop> {
-        let mut distances = vec![0];
-        if let Costs::Uniform(cost) = self.costs {
+        budget.reserve(self.nodes * size_of::<PathCost>())?;
+        let mut distances = Vec::with_capacity(self.nodes);
+        distances.push(0);
+        if let Some(cost) = self.uniform {
             // The first edge to each node is the one that gave it its number.
-            for (node, targets) in self.targets.iter().enumerate() {
-                let known = targets.iter().max().map_or(0, |&last| last as usize + 1);
-                distances
-                    .resize(known.max(distances.len()), distances[node] + PathCost::from(cost));
-                budget.tick(5 + targets.len() as Work)?;
+            for node in 0..self.nodes {
+                let known =
+                    self.edges(node).map(|edge| edge.to + 1).fold(distances.len(), usize::max);
+                distances.resize(known, distances[node] + PathCost::from(cost));
+                budget.tick(10)?;
             }
             return Ok(distances);
         }
-        distances.resize(self.targets.len(), PathCost::MAX);
+        distances.resize(self.nodes, PathCost::MAX);
         let mut queue = BinaryHeap::from([Reverse((0, 0))]);
         while let Some(Reverse((distance, node))) = queue.pop() {
-            for edge in self.targets.range(node) {
-                let (target, through) = (self.target(edge), distance + self.cost(edge));
-                if through < distances[target] {
-                    distances[target] = through;
-                    queue.push(Reverse((through, target)));
+            for Edge { to, cost } in self.edges(node) {
+                let through = distance + PathCost::from(cost);
+                if through < distances[to] {
+                    distances[to] = through;
+                    queue.push(Reverse((through, to)));
                 }
             }
-            budget.tick(100 + 5 * self.targets[node].len() as Work)?;
+            budget.tick(100 + 5 * self.edges(node).len() as Work)?;
         }
         Ok(distances)
     }
@@ -78,17 +93,16 @@ impl Graph {
     pub(super) fn mark_ancestors(
         &self,
         marked: &mut [bool],
-        counts: impl Fn(usize, usize) -> bool + Copy,
+        counts: impl Fn(usize, Edge) -> bool + Copy,
         budget: &mut Budget,
     ) -> Result<(), Stop> {
         // A few sweeps up and down settle most spaces, and cost less than reversing the edges.
-        let nodes = 0..self.targets.len();
         for is_downward in [true, false, true, false] {
             let mut has_changed = false;
-            for index in nodes.clone() {
-                let node = if is_downward { nodes.end - 1 - index } else { index };
-                let leads_on = |edge| marked[self.target(edge)] && counts(node, edge);
-                if !marked[node] && self.targets.range(node).any(leads_on) {
+            for index in 0..self.nodes {
+                let node = if is_downward { self.nodes - 1 - index } else { index };
+                let leads_on = |edge: Edge| marked[edge.to] && counts(node, edge);
+                if !marked[node] && self.edges(node).any(leads_on) {
                     (marked[node], has_changed) = (true, true);
                 }
                 budget.tick(10)?;
@@ -97,13 +111,14 @@ impl Graph {
                 return Ok(());
             }
         }
-        budget.reserve(size_of_val(self.targets.items()))?;
-        let edges = nodes.clone().filter(|&node| !marked[node]).flat_map(|node| {
-            let edges = self.targets.range(node).filter(move |&edge| counts(node, edge));
-            edges.map(move |edge| (self.target(edge), node as u32))
+        u32::try_from(self.edge_count()).map_err(|_| Stop::Memory)?;
+        budget.reserve(self.edge_count() * size_of::<u32>())?;
+        let edges = (0..self.nodes).filter(|&node| !marked[node]).flat_map(|node| {
+            let edges = self.edges(node).filter(move |&edge| counts(node, edge));
+            edges.map(move |edge| (edge.to, node as u32))
         });
-        let sources = Lists::grouped(nodes.end, edges);
-        let mut agenda = nodes.filter(|&node| marked[node]).collect_vec();
+        let sources = Lists::grouped(self.nodes, edges);
+        let mut agenda = (0..self.nodes).filter(|&node| marked[node]).collect_vec();
         while let Some(node) = agenda.pop() {
             let found = sources[node].iter().map(|&source| source as usize);
             agenda.extend(found.filter(|&source| !std::mem::replace(&mut marked[source], true)));
@@ -118,28 +133,35 @@ impl Graph {
         &self,
         is_used: &[bool],
         is_end: &[bool],
-        counts: impl Fn(usize, usize) -> bool + Copy,
+        counts: impl Fn(usize, Edge) -> bool + Copy,
         budget: &mut Budget,
     ) -> Result<PlanCount, Stop> {
         let targets = |node| {
-            let is_taken = move |&edge: &usize| is_used[self.target(edge)] && counts(node, edge);
-            self.targets.range(node).filter(is_taken).map(|edge| self.target(edge))
+            let edges =
+                self.edges(node).filter(move |&edge| is_used[edge.to] && counts(node, edge));
+            edges.map(|edge| edge.to)
         };
-        let mut waiting = vec![0_u32; is_used.len()];
+        // Few nodes are used, as a rule, so only they get a counter.
+        let (mut place, mut used) = (vec![0_u32; self.nodes], 0);
         for node in is_used.iter().positions(|&is_used| is_used) {
-            targets(node).for_each(|target| waiting[target] += 1);
+            (place[node], used) = (used as u32, used + 1);
+        }
+        budget.reserve(used * (size_of::<u128>() + size_of::<u32>()))?;
+        let (mut paths, mut waiting) = (vec![0_u128; used], vec![0_u32; used]);
+        for node in is_used.iter().positions(|&is_used| is_used) {
+            targets(node).for_each(|target| waiting[place[target] as usize] += 1);
             budget.tick(50)?;
         }
-        budget.reserve(is_used.len() * size_of::<u128>())?;
-        let (mut paths, mut total) = (vec![0_u128; is_used.len()], 0_u128);
         paths[0] = 1;
-        let mut ready = Vec::from_iter((waiting[0] == 0).then_some(0));
+        let (mut ready, mut total) = (Vec::from_iter((waiting[0] == 0).then_some(0)), 0_u128);
         while let Some(node) = ready.pop() {
-            total = total.saturating_add(if is_end[node] { paths[node] } else { 0 });
+            let here = paths[place[node] as usize];
+            total = total.saturating_add(if is_end[node] { here } else { 0 });
             for target in targets(node) {
-                paths[target] = paths[target].saturating_add(paths[node]);
-                waiting[target] -= 1;
-                ready.extend((waiting[target] == 0).then_some(target));
+                let there = place[target] as usize;
+                paths[there] = paths[there].saturating_add(here);
+                waiting[there] -= 1;
+                ready.extend((waiting[there] == 0).then_some(target));
             }
             budget.tick(100)?;
         }
@@ -156,23 +178,25 @@ impl Graph {
 mod tests {
     use super::*;
 
-    fn graph(targets: impl Iterator<Item = Vec<u32>>) -> Graph {
-        Graph { targets: targets.collect(), costs: Costs::Uniform(1) }
+    fn graph(nodes: impl Iterator<Item = Vec<usize>>) -> Graph {
+        let mut graph = Graph::new(Some(1));
+        nodes.for_each(|to| graph.push(&to.iter().map(|&to| Edge { to, cost: 1 }).collect_vec()));
+        graph
     }
 
     #[test]
     fn marks_travel_along_a_path_that_zigzags_through_the_numbers() {
-        // 1 leads to 20, which leads to 2, which leads to 19, and so on inwards to 11.
+        // 1 leads to 10,000, which leads to 2, which leads to 9,999, and so on inwards to 5,001.
         let next = |node| match node {
-            0 => (1..=21).collect(),
-            11 | 21 => vec![],
-            ..11 => vec![21 - node],
-            _ => vec![22 - node],
+            0 => (1..=10_001).collect(),
+            5_001 | 10_001 => vec![],
+            1..5_001 => vec![10_001 - node],
+            _ => vec![10_002 - node],
         };
-        let mut marked = (0..22).map(|node| node == 11).collect_vec();
-        let graph = graph((0..22).map(next));
+        let mut marked = (0..10_002).map(|node| node == 5_001).collect_vec();
+        let graph = graph((0..10_002).map(next));
         graph.mark_ancestors(&mut marked, |_, _| true, &mut Budget::default()).unwrap();
-        assert_eq!(marked, (0..22).map(|node| node != 21).collect_vec());
+        assert_eq!(marked.iter().positions(|marked| !marked).collect_vec(), [10_001]);
     }
 
     #[test]
@@ -180,11 +204,8 @@ mod tests {
         for (length, count) in [(127, PlanCount::Exactly(1 << 127)), (128, PlanCount::Vast)] {
             let graph = graph((0..length).map(|node| vec![node + 1; 2]).chain([vec![]]));
             let is_end = (0..=length).map(|node| node == length).collect_vec();
-            let all = vec![true; is_end.len()];
-            assert_eq!(
-                graph.count_paths(&all, &is_end, |_, _| true, &mut Budget::default()),
-                Ok(count)
-            );
+            let (all, budget) = (vec![true; is_end.len()], &mut Budget::default());
+            assert_eq!(graph.count_paths(&all, &is_end, |_, _| true, budget), Ok(count));
         }
     }
 }

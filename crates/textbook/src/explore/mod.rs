@@ -2,14 +2,15 @@
 
 mod graph;
 
+use itertools::Itertools;
 use shakey_budget::{Budget, Stop, Work};
 use shakey_search::Instance;
 use shakey_search::registry::{Registry, StateId, hash};
-use shakey_task::{OpId, PathCost, Space, State};
+use shakey_task::{Cost, OpId, PathCost, Space, State};
 
 use crate::Names;
 use crate::record::{Census, MappedState, MappedTransition, PlanCount};
-use graph::Graph;
+use graph::{Edge, Graph};
 
 /// How many states are expanded together, so that their misses in the hash table overlap.
 const BATCH: usize = 32;
@@ -38,7 +39,7 @@ impl Map {
         let count = |flags: &[bool]| flags.iter().filter(|&&flag| flag).count();
         let census = Census {
             states: registry.len(),
-            transitions: graph.targets.items().len(),
+            transitions: graph.edge_count(),
             goal_states: count(&is_goal),
             dead_ends: registry.len() - count(&is_alive),
             optimal_cost: None,
@@ -65,8 +66,9 @@ impl Map {
         let best = ends.clone().filter(|end| *end.1).map(|end| *end.0).min().unwrap_or_default();
         let is_end: Vec<_> =
             ends.map(|(&distance, &is_goal)| is_goal && distance == best).collect();
-        let is_tight =
-            |from: usize, edge| distances[from] + graph.cost(edge) == distances[graph.target(edge)];
+        let is_tight = |from: usize, Edge { to, cost }| {
+            distances[from] + PathCost::from(cost) == distances[to]
+        };
         let mut is_optimal = is_end.clone();
         graph.mark_ancestors(&mut is_optimal, is_tight, budget)?;
         self.census.optimal_plans =
@@ -120,9 +122,11 @@ impl Survey {
         budget: &mut Budget,
     ) -> Result<Self, Stop> {
         let (space, start) = (instance.space, instance.start.packed());
+        let operators = &space.task.operators;
+        let uniform = operators.costs.iter().copied().all_equal_value().ok();
         let mut survey = Self {
             registry: Registry::new(space, 0),
-            graph: Graph::new(&space.task.operators),
+            graph: Graph::new(uniform.filter(|_| operators.surcharges.items().is_empty())),
             is_goal: Vec::new(),
             at_border: Vec::new(),
         };
@@ -156,8 +160,7 @@ impl Survey {
         budget: &mut Budget,
     ) -> Result<(), Stop> {
         let Self { registry, graph, at_border, .. } = self;
-        let Batch { words, children, ends, targets } = batch;
-        u32::try_from(graph.targets.items().len() + children.len()).map_err(|_| Stop::Memory)?;
+        let Batch { words, children, ends, edges } = batch;
         registry.prefetch(children.iter().map(|child| child.0));
         let mut first = 0;
         for end in ends.drain(..) {
@@ -167,15 +170,13 @@ impl Survey {
                     true => Some(registry.insert(packed, hash, budget)?.0),
                     false => registry.find(packed, hash),
                 };
-                if let Some(target) = target {
-                    targets.push(target);
-                    graph.push_cost(cost);
-                }
+                edges.extend(target.map(|to| Edge { to: to as usize, cost }));
             }
-            if targets.len() < end - first {
-                at_border.push(graph.targets.len());
+            if edges.len() < end - first {
+                at_border.push(graph.nodes);
             }
-            graph.targets.push(targets.drain(..));
+            graph.push(edges);
+            edges.clear();
             first = end;
         }
         words.clear();
@@ -189,10 +190,10 @@ impl Survey {
 struct Batch {
     words: Vec<u64>,
     /// The hash of each successor, and the cost of the step to it.
-    children: Vec<(u64, shakey_task::Cost)>,
+    children: Vec<(u64, Cost)>,
     /// Where the children of each state end.
     ends: Vec<usize>,
-    targets: Vec<StateId>,
+    edges: Vec<Edge>,
 }
 
 impl Batch {
