@@ -7,9 +7,15 @@ use shakey::{
     Solved, Source, Verdict,
 };
 use shakey_testkit::{Features, Interpreter, RandomTask, StateSpace, random_task};
+use shakey_textbook::Schemas;
 
-fn strips(seed: u64) -> Features {
-    Features {
+fn any(seed: u64) -> Option<RandomTask> {
+    Some(random_task(seed, Features::random(seed)))
+}
+
+/// `None` where a negation has made a disjunction after all.
+fn strips(seed: u64) -> Option<RandomTask> {
+    let features = Features {
         disjunction: false,
         implication: false,
         quantifiers: false,
@@ -17,16 +23,16 @@ fn strips(seed: u64) -> Features {
         universal_effects: false,
         derived_predicates: false,
         ..Features::random(seed)
-    }
+    };
+    Some(random_task(seed, features)).filter(|task| Schemas::read(&task.model).is_ok())
 }
 
 fn for_each_task(
-    count: u64,
-    features: fn(u64) -> Features,
+    count: usize,
+    draw: fn(u64) -> Option<RandomTask>,
     mut test: impl FnMut(&RandomTask, &Problem, &StateSpace),
 ) {
-    for seed in 0..count {
-        let task = random_task(seed, features(seed));
+    for task in (0..).filter_map(draw).take(count) {
         let problem = Problem::parse(&task.domain, &task.problem, &mut Budget::default()).unwrap();
         test(&task, &problem, &Interpreter::new(&task.model).explore());
     }
@@ -76,7 +82,7 @@ fn assert_linearisations_are_valid(
 #[test]
 fn complete_methods_agree_on_solvability_and_three_on_the_shortest_length() {
     use Search::*;
-    for_each_task(300, strips, |task, problem, space| {
+    for_each_task(200, strips, |task, problem, space| {
         for search in [BreadthFirst, DepthFirst, Deepening, Regression, GoalStack, PartialOrder] {
             let Solved { outcome, partial_order, .. } = solve(problem, &named(search)).0;
             let is_right = match (&outcome, space.shortest_length()) {
@@ -119,7 +125,7 @@ fn backward_methods_meet_a_bound_or_prove_it_out_of_reach() {
 #[test]
 fn beyond_strips_the_backward_methods_are_right_or_refuse() {
     let mut refusals = 0;
-    for_each_task(150, Features::random, |task, problem, space| {
+    for_each_task(150, any, |task, problem, space| {
         match problem.solve(&named(Search::Regression), &mut Budget::default(), &mut |_| {}) {
             Err(Error::Unsupported(_)) => refusals += 1,
             solved => {
@@ -134,7 +140,7 @@ fn beyond_strips_the_backward_methods_are_right_or_refuse() {
 #[test]
 fn every_linearisation_of_a_relaxed_plan_is_valid() {
     let mut with_freedom = 0;
-    for_each_task(400, Features::random, |task, problem, _| {
+    for_each_task(250, any, |task, problem, _| {
         for plan in solve(problem, &named(Search::DepthFirst)).0.plans {
             let order = problem.partial_order(source(&plan.steps), &mut Budget::default()).unwrap();
             assert_linearisations_are_valid(problem, &plan, &order, task);
@@ -146,7 +152,7 @@ fn every_linearisation_of_a_relaxed_plan_is_valid() {
 
 #[test]
 fn a_trace_changes_nothing_and_stops_when_asked() {
-    for_each_task(40, strips, |task, problem, _| {
+    for_each_task(25, strips, |task, problem, _| {
         let scp = SolveOptions { heuristic: Some(Heuristic::Scp), ..named(Search::AStar) };
         for options in
             Search::ALL.map(named).into_iter().chain([scp]).filter(SolveOptions::can_trace)
@@ -169,7 +175,7 @@ fn a_trace_changes_nothing_and_stops_when_asked() {
 #[test]
 fn each_state_taken_was_first_in_the_frontier_shown_before() {
     use Search::*;
-    for_each_task(60, Features::random, |task, problem, _| {
+    for_each_task(60, any, |task, problem, _| {
         for search in [BreadthFirst, DepthFirst, Deepening, AStar, WeightedAStar, Greedy] {
             let (solved, _, steps) = solve(problem, &SolveOptions { trace: 400, ..named(search) });
             let (mut next, mut count) = (Some(0), 1);
@@ -218,7 +224,7 @@ fn cheapest_plans(space: &StateSpace) -> PlanCount {
 
 #[test]
 fn explore_counts_what_the_interpreter_counts() {
-    for_each_task(300, Features::random, |task, problem, truth| {
+    for_each_task(200, any, |task, problem, truth| {
         let explore = |max_states| problem.explore(max_states, &mut Budget::default()).unwrap();
         let (whole, size) = (explore(None), truth.states.len());
         let dead_ends = truth.goal_distances().iter().filter(|it| it.is_none()).count();

@@ -54,7 +54,7 @@ struct Node {
 struct Offer {
     parent: Option<Packed>,
     estimate: Option<Estimate>,
-    rank: (u64, u64),
+    place: Place,
 }
 
 impl<'a, 't> Narrator<'a, 't> {
@@ -91,7 +91,18 @@ impl<'a, 't> Narrator<'a, 't> {
                 self.batch.push((state.into(), parent.map(Into::into), g));
             }
             Note::Queued { end, estimate, rank } => {
-                let offer = Offer { parent: end.parent.map(Into::into), estimate, rank };
+                self.tickets += 1;
+                let rank = match self.waiting {
+                    Waiting::Stacked => {
+                        (u64::MAX - (self.explored_count + self.batch.len()) as u64, 0)
+                    }
+                    _ => rank,
+                };
+                let offer = Offer {
+                    parent: end.parent.map(Into::into),
+                    estimate,
+                    place: (rank, self.tickets),
+                };
                 self.offers.insert(end.state.into(), offer);
             }
             Note::Restart(limit) => {
@@ -189,13 +200,8 @@ impl<'a, 't> Narrator<'a, 't> {
             Some(Estimate::Finite(h)) => Some(self.names.grounding.amount(h)),
             None => None,
         };
-        let rank = match self.waiting {
-            Waiting::Stacked => (u64::MAX - self.explored_count as u64, 0),
-            _ => offer.rank,
-        };
-        self.tickets += 1;
-        self.nodes[node].place = Some((rank, self.tickets));
-        self.frontier.insert((rank, self.tickets), node);
+        self.nodes[node].place = Some(offer.place);
+        self.frontier.insert(offer.place, node);
     }
 
     fn leave_frontier(&mut self, node: usize) {

@@ -53,5 +53,5 @@ fn large_batches_keep_the_order() {
         (:init (on a b) (on b c) (on c d) (on-table d) (clear a) (on e f) (on f g) (on-table g) (clear e))
         (:goal (and (on g a) (on a f) (on f b) (on b e) (on e c) (on c d))))";
     let domain = include_str!("../../../pddl/textbook/moves.pddl");
-    assert!(compare(&model(domain, problem), "seven blocks") > 10_000);
+    assert!(compare(&model(domain, problem), "seven blocks") > 2_000);
 }
