@@ -1,6 +1,8 @@
-//! Benchmarks the `shakey` binary beside other planners, as whole processes. Linux only.
+//! Benchmarks the `shakey` binary beside other planners, as whole processes, and tests its pages in
+//! a browser. Linux only.
 
 mod bench;
+mod browser;
 mod cross_check;
 mod measure;
 mod planner;
@@ -24,6 +26,8 @@ enum Command {
     CrossCheck(cross_check::CrossCheck),
     /// Solve and validate one small task of each domain
     Smoke(bench::Setup),
+    /// Test the pages of `--report` in headless Chromium
+    Browser,
     #[command(hide = true)]
     Supervise(measure::Job),
 }
@@ -34,6 +38,7 @@ fn main() -> anyhow::Result<()> {
         Command::Report(report) => report.run(),
         Command::CrossCheck(check) => check.run(),
         Command::Smoke(setup) => bench::smoke(setup),
+        Command::Browser => browser::test(),
         Command::Supervise(job) => job.supervise(),
     }
 }

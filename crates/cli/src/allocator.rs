@@ -63,7 +63,9 @@ fn ask_for_huge_pages(_block: *mut u8, _size: usize) {
     {
         let offset = _block.addr() % 4096;
         // SAFETY: the advice changes no contents, and where it is refused nothing happens.
-        unsafe { libc::madvise(_block.wrapping_sub(offset).cast(), _size + offset, libc::MADV_HUGEPAGE) };
+        unsafe {
+            libc::madvise(_block.wrapping_sub(offset).cast(), _size + offset, libc::MADV_HUGEPAGE)
+        };
     }
 }
 

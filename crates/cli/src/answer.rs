@@ -8,7 +8,7 @@ use serde_json::json;
 use shakey::{Error, Report, Stop};
 
 use crate::run::{Run, to_stderr};
-use crate::{json, solve};
+use crate::{json, page, solve};
 
 /// How a run ended.
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -60,6 +60,8 @@ impl Run {
         text: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> ! {
         self.claim_the_answer();
+        let is_unsaved = status.code() == 0 && self.state().page_failed;
+        let status = if is_unsaved { Status::Error } else { status };
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         let written = if self.json {
             let reports = std::mem::take(&mut self.state().reports);
@@ -81,6 +83,9 @@ impl Run {
     /// Answers with `error`, or with the best plan if there is one and only a limit was reached.
     pub fn fail(&self, error: Error) -> ! {
         self.claim_the_answer();
+        if matches!(error, Error::Stopped(_)) {
+            page::give_up(self);
+        }
         let (status, report) = match error {
             Error::Stopped(_) if !self.state().plans.is_empty() => {
                 (Status::Solved, Report::default())

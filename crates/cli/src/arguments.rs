@@ -44,6 +44,8 @@ pub enum Command {
         /// Show a valid plan's causal links, and which steps may run in parallel
         #[arg(long)]
         partial_order: bool,
+        #[command(flatten)]
+        page: Page,
     },
     /// Report mistakes, without solving
     Check {
@@ -64,7 +66,12 @@ pub enum Command {
         stats: bool,
     },
     /// Say why there is no plan
-    Explain(Task),
+    Explain {
+        #[command(flatten)]
+        task: Task,
+        #[command(flatten)]
+        page: Page,
+    },
     /// Map the whole state space
     Explore(Explore),
 }
@@ -79,6 +86,15 @@ pub struct Explore {
     /// Map only the N states nearest to the initial one
     #[arg(long, value_name = "N")]
     pub max_states: Option<usize>,
+    #[command(flatten)]
+    page: Page,
+}
+
+#[derive(Args)]
+pub struct Page {
+    /// Also draw the run as a self-contained web page
+    #[arg(long, value_name = "F.html")]
+    report: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -123,6 +139,8 @@ pub struct Solve {
     /// Show the plan's causal links, and which steps may run in parallel
     #[arg(long)]
     pub partial_order: bool,
+    #[command(flatten)]
+    page: Page,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -143,6 +161,16 @@ impl Arguments {
             memory => Limits { memory, ..Limits::default() },
         };
         Limits { time: self.time_limit, threads: self.threads.map(usize::from), ..limits }
+    }
+
+    pub fn page(&self) -> Option<PathBuf> {
+        match &self.command {
+            Command::Solve(Solve { page, .. })
+            | Command::Validate { page, .. }
+            | Command::Explain { page, .. }
+            | Command::Explore(Explore { page, .. }) => page.report.clone(),
+            _ => None,
+        }
     }
 
     pub fn wants_json(&self) -> bool {

@@ -6,16 +6,17 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use shakey::{Budget, Error, History, Problem, Transition, Unmet, Validation, Verdict};
+use shakey_report::Subject;
 
 use crate::answer::Status;
 use crate::arguments::{Command, Task};
 use crate::explain::explain;
 use crate::explore::explore;
 use crate::ground::ground;
-use crate::json;
 use crate::run::{Phase, Run};
 use crate::solve::solve;
 use crate::trace::partial_order_text;
+use crate::{json, page};
 
 /// A command that succeeds does not return.
 pub type Failed = Result<Infallible, Error>;
@@ -23,13 +24,13 @@ pub type Failed = Result<Infallible, Error>;
 pub fn execute(command: Command, run: &Run, budget: &mut Budget) -> Failed {
     match command {
         Command::Solve(arguments) => solve(arguments, run, budget),
-        Command::Validate { task, plan, trace, partial_order } => {
+        Command::Validate { task, plan, trace, partial_order, .. } => {
             validate(&task, &plan, trace, partial_order, run, budget)
         }
         Command::Check { domain, problem } => check(&domain, problem.as_deref(), run, budget),
         Command::Ground { task, format, stats } => ground(&task, format, stats, run, budget),
         Command::Explore(arguments) => explore(&arguments, run, budget),
-        Command::Explain(task) => explain(&task, run, budget),
+        Command::Explain { task, .. } => explain(&task, run, budget),
     }
 }
 
@@ -66,7 +67,9 @@ fn validate(
     let mut steps = Vec::new();
     let mut record = |transition| steps.push(transition);
     let observer = trace.then_some(&mut record as &mut dyn FnMut(Transition));
-    let Validation { verdict, report } = problem.validate(plan, observer, budget)?;
+    let validation = problem.validate(plan, observer, budget)?;
+    page::write(problem, Subject::Validation(&validation), run);
+    let Validation { verdict, report } = validation;
     run.report(report);
     let (status, summary, mut fields) = match verdict {
         Verdict::Valid { cost } => {

@@ -4,17 +4,20 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 use shakey::{Budget, Explained, Explanation, Fix, Reason, Sources, Span, printable};
+use shakey_report::Subject;
 
 use crate::answer::Status;
 use crate::arguments::Task;
 use crate::commands::{Failed, load};
-use crate::json;
 use crate::run::{Phase, Run};
+use crate::{json, page};
 
 pub fn explain(task: &Task, run: &Run, budget: &mut Budget) -> Failed {
     let problem = load(task, run, budget)?;
     run.enter(Phase::Searching);
-    match problem.explain(budget)? {
+    let explained = problem.explain(budget)?;
+    page::write(problem, Subject::Explanation(&explained), run);
+    match explained {
         Explained::Solvable(plan) => run.answer(
             Status::Solved,
             || json!({"plan": plan, "reasons": [], "fixes": []}),

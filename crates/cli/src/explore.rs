@@ -7,12 +7,13 @@ use serde::Serialize;
 use serde_json::Value;
 use shakey::record::Census;
 use shakey::{Budget, Report};
+use shakey_report::Subject;
 
 use crate::answer::Status;
 use crate::arguments::Explore;
 use crate::commands::{Failed, load};
-use crate::json;
 use crate::run::{Phase, Run};
+use crate::{json, page};
 
 #[derive(Serialize)]
 struct Fields<'a> {
@@ -35,6 +36,7 @@ pub fn explore(arguments: &Explore, run: &Run, budget: &mut Budget) -> Failed {
         ));
         status = Status::Error;
     }
+    page::write(problem, Subject::Exploration(&space), run);
     let census = space.census();
     let fields = || Fields { census, optimal_cost: census.optimal_cost.map(json::number) };
     run.answer(status, fields, |out| write_census(out, census))

@@ -8,6 +8,7 @@ mod explain;
 mod explore;
 mod ground;
 mod json;
+mod page;
 mod plan_file;
 mod run;
 mod solve;
@@ -25,6 +26,7 @@ fn main() {
     let arguments = Arguments::try_parse().unwrap_or_else(|error| refuse(&error));
     let is_solving = matches!(arguments.command, Command::Solve(_));
     let run = Run::start(arguments.limits(), arguments.wants_json(), is_solving);
+    run.state().page = arguments.page();
     watchdog::start(run);
     // Commands exit as soon as they have answered, so no time goes into freeing memory.
     let Err(error) = commands::execute(arguments.command, run, &mut run.budget.clone());

@@ -1,6 +1,7 @@
 //! What is known about the run so far. Either the command or the watchdog turns it into an answer.
 
 use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -29,6 +30,9 @@ pub struct State {
     pub wants_several: bool,
     pub lower_bound: Option<Number>,
     pub plan_file_failed: bool,
+    /// The page that `--report` asks for, until it is written.
+    pub page: Option<PathBuf>,
+    pub page_failed: bool,
     pub partial_order: Option<PartialOrder>,
     pub steps_printed: usize,
     /// Diagnostics that wait for the JSON answer.

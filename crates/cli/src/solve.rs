@@ -4,26 +4,40 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use shakey::{Budget, Error, Event, Outcome, Plan, Report, SolveOptions, Source};
+use shakey_report::{Recording, Subject};
 
 use crate::answer::Status;
 use crate::arguments::Solve;
 use crate::commands::{Failed, load};
 use crate::run::{Phase, Run};
-use crate::{json, plan_file, trace};
+use crate::{json, page, plan_file, trace};
 
 pub fn solve(arguments: Solve, run: &Run, budget: &mut Budget) -> Failed {
     let Solve {
         task, optimal, anytime, plans, bound, plan_file, search, heuristic, weight, ..
     } = arguments;
     let trace = if arguments.trace { usize::MAX } else { 0 };
-    let options = SolveOptions { optimal, anytime, plans, bound, search, heuristic, weight, trace };
+    let mut options =
+        SolveOptions { optimal, anytime, plans, bound, search, heuristic, weight, trace };
+    let is_recording = run.state().page.is_some() && options.can_trace();
+    if is_recording {
+        options.trace = trace.max(Recording::STEPS);
+    }
+    let mut recording = Recording::default();
     let problem = load(&task, run, budget)?;
     run.state().wants_several = plans.is_some();
     let mut found = 0;
     let solved = problem.solve(&options, budget, &mut |event| match event {
         Event::Grounding => run.enter(Phase::Grounding),
         Event::Searching => run.enter(Phase::Searching),
-        Event::Step(step) => trace::print(step, run),
+        Event::Step(step) => {
+            if is_recording {
+                recording.push(step);
+            }
+            if arguments.trace {
+                trace::print(step, run);
+            }
+        }
         Event::Plan(plan) => {
             found += 1;
             keep(plan, run);
@@ -40,6 +54,12 @@ pub fn solve(arguments: Solve, run: &Run, budget: &mut Budget) -> Failed {
     budget.check().ok();
     let solved = solved?;
     run.state().lower_bound = solved.lower_bound;
+    let (recording, counts) = (&recording, run.budget.totals());
+    page::write(
+        problem,
+        Subject::Search { solved: &solved, method: search, recording, counts },
+        run,
+    );
     run.report(problem.report(solved.diagnostics));
     let status = match solved.outcome {
         Outcome::Solved(best) => {

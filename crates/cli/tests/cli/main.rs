@@ -4,6 +4,7 @@ mod cases;
 mod commands;
 #[cfg(unix)]
 mod limits;
+mod report;
 mod textbook;
 
 use std::path::{Path, PathBuf};

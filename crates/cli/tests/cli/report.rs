@@ -1,0 +1,49 @@
+//! `--report`. `cargo xtask browser` tests the page itself.
+
+use std::fs;
+
+use crate::{folder, run, warehouse};
+
+#[test]
+fn a_page_changes_no_answer() {
+    let folder = warehouse("");
+    for command in [
+        "solve TASK",
+        "solve TASK --search bfs --trace",
+        "validate TASK plan",
+        "explain TASK",
+        "explore TASK",
+    ] {
+        let plain = run(folder.path(), command);
+        let drawn = run(folder.path(), &format!("{command} --report page.html"));
+        assert_eq!((plain.code, plain.out, plain.err), (drawn.code, drawn.out, drawn.err));
+        let page = folder.path().join("page.html");
+        assert!(fs::read_to_string(&page).unwrap().ends_with("</html>"), "{command}");
+        fs::remove_file(page).unwrap();
+    }
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 3);
+}
+
+#[test]
+fn an_unwritable_page_does_not_lose_the_plan() {
+    let folder = warehouse("");
+    let ran = run(folder.path(), "solve TASK --report missing/page.html");
+    assert_eq!((ran.code, ran.out), (31, run(folder.path(), "solve TASK").out));
+    assert!(ran.err.contains("cannot write the report to missing/page.html"));
+    let json = run(folder.path(), "solve TASK --json --report missing/page.html").json();
+    assert!(json["plan"].is_array() && json["diagnostics"][0]["code"] == "unwritable", "{json}");
+}
+
+#[test]
+fn a_search_that_runs_out_of_time_has_a_page() {
+    let domain =
+        "(define (domain d) (:predicates (lit ?x)) (:action on :parameters (?x) :effect (lit ?x)))";
+    let lamps: String = (0..60).map(|index| format!(" l{index}")).collect();
+    let problem = format!(
+        "(define (problem p) (:domain d) (:objects{lamps}) (:init) (:goal (forall (?x) (lit ?x))))"
+    );
+    let folder = folder(&[("domain.pddl", domain), ("problem.pddl", &problem)]);
+    let ran = run(folder.path(), "solve TASK --search bfs --time-limit 1 --report page.html");
+    assert_eq!(ran.code, 23);
+    assert!(fs::read_to_string(folder.path().join("page.html")).unwrap().contains("Out of time"));
+}
