@@ -4,7 +4,7 @@ use shakey_budget::{Budget, Entrant, MILLISECOND, Stop, Work};
 use shakey_heuristics::landmarks::Landmarks;
 use shakey_heuristics::relaxation::{Measure, Relaxation, Relaxed};
 use shakey_heuristics::{Costs, h2};
-use shakey_task::{Query, Space, Task};
+use shakey_task::{OpId, Query, Space, Task};
 
 use crate::lazy::Lazy;
 use crate::{Answer, Instance, bfws, improve};
@@ -17,35 +17,26 @@ pub fn portfolio(task: &Task, query: &Query, budget: &mut Budget) -> Answer {
 
 /// As [`portfolio`], for a task that is already compiled.
 pub fn search(instance: &Instance, budget: &mut Budget) -> Answer {
+    let relaxation = Relaxation::new(instance.space, instance.goal, Costs::Unit, budget)?;
+    search_with(instance, &relaxation, budget)
+}
+
+/// As [`search`], with a unit-cost relaxation that was built for the same space and goal.
+pub fn search_with(instance: &Instance, relaxation: &Relaxation, budget: &mut Budget) -> Answer {
     let start = budget.work();
-    let relaxation = &Relaxation::new(instance.space, instance.goal, Costs::Unit, budget)?;
-    let members = Members { instance, relaxation };
-    // The first member finds the best plans, and has easy tasks to itself.
-    let mut winner = budget.attempt(MILLISECOND / 2, |budget| members.nolan(0, budget))?;
-    if winner.is_none() {
-        let delay = 2 * MILLISECOND;
-        winner = budget.race(vec![
-            Entrant::new(|budget| members.nolan(0, budget).map(Some)).handicap(2),
-            Entrant::new(|budget| members.restarts(budget).map(Some))
-                .delay(2 * delay)
-                .handicap(2)
-                .expendable(),
-            Entrant::new(|budget| members.landmarks_only(budget).map(Some))
-                .delay(4 * delay)
-                .handicap(3)
-                .expendable(),
-            Entrant::new(|budget| members.width(budget).map(Some))
-                .delay(4 * delay)
-                .handicap(3)
-                .expendable(),
-        ])?;
-    }
-    let Some(mut plan) = winner.expect("one member is complete and never retires") else {
+    let Some(mut plan) = Members { instance, relaxation }.run(true, budget)? else {
         return Ok(None);
     };
     // A limit only cuts the polishing short: the plan is in hand.
     _ = improve::polish(instance, &mut plan, budget.work() - start, budget);
     Ok(Some(plan))
+}
+
+/// How a race ends.
+enum Finish {
+    Answer(Option<Vec<OpId>>),
+    /// h² has left so few operators that everyone should start again with those.
+    Pruned(Vec<OpId>),
 }
 
 #[derive(Clone, Copy)]
@@ -55,76 +46,120 @@ struct Members<'a> {
 }
 
 impl Members<'_> {
-    fn nolan(&self, seed: u64, budget: &mut Budget) -> Answer {
-        let (ff, landmarks) = (Relaxed(self.relaxation, Measure::Ff), self.landmarks(budget)?);
-        Lazy {
-            heuristic: Some(&ff),
-            landmarks: Some(&landmarks),
-            novelty: true,
-            seed,
-            ..Lazy::default()
-        }
-        .search(self.instance, budget)
-    }
-
-    /// Ever longer runs of searches that succeed soon or not at all. If the first stalls, the
-    /// others get the task as h² leaves it.
-    fn restarts(&self, budget: &mut Budget) -> Answer {
-        let (space, query) = (self.instance.space, self.instance.query());
-        let mut allowance = 10 * MILLISECOND + 200 * self.relaxation.size() as Work;
-        if let Some(answer) = budget.attempt(allowance, |budget| self.greedy(0, true, budget))? {
+    fn run(self, may_prune: bool, budget: &mut Budget) -> Answer {
+        // Most tasks end here, without a thread. NOLAN goes first because its plans are better.
+        let evaluation = self.relaxation.size() as Work;
+        if evaluation < MILLISECOND / 50
+            && let Some(answer) = budget.attempt(2 * MILLISECOND, |budget| {
+                self.nolan(&self.landmarks(budget)?, 0, budget)
+            })?
+        {
             return Ok(answer);
         }
-        let analysis = h2::analyse(space, &query, 1000 * MILLISECOND, budget)?;
-        let ops = analysis.map_or_else(|| space.ops.clone(), |analysis| analysis.ops);
-        let pruned;
-        let pruned = if ops.len() < space.ops.len() {
-            pruned = Space::restricted(space.task, ops, budget)?;
-            Some((
-                self.instance.within(&pruned),
-                Relaxation::new(&pruned, &query.goal, Costs::Unit, budget)?,
-            ))
-        } else {
-            None
-        };
-        let members = pruned
-            .as_ref()
-            .map_or(*self, |(instance, relaxation)| Members { instance, relaxation });
-        for seed in 1.. {
+        if let Some(answer) = budget
+            .attempt(2 * MILLISECOND + 50 * evaluation, |budget| self.greedy(true, 0, budget))?
+        {
+            return Ok(answer);
+        }
+
+        let landmarks = &self.landmarks(budget)?;
+        // Without h^FF, states cost a hundredth as much, and the relaxation cannot mislead.
+        let landmarks_only =
+            Lazy { landmarks: Some(landmarks), novelty: true, types: true, ..Lazy::default() };
+        let finish = |answer| Some(Finish::Answer(answer));
+        let winner = budget.race(vec![
+            Entrant::new(|budget| self.nolan(landmarks, 0, budget).map(finish)).handicap(2),
+            Entrant::new(|budget| {
+                bfws::search(self.instance, self.relaxation, landmarks, budget).map(finish)
+            })
+            .handicap(4)
+            .expendable(),
+            Entrant::new(|budget| landmarks_only.search(self.instance, budget).map(finish))
+                .handicap(4)
+                .expendable(),
+            Entrant::new(|budget| self.prune_or_restart(may_prune, landmarks, budget).map(Some))
+                .handicap(3)
+                .expendable(),
+        ])?;
+        match winner.expect("NOLAN is complete and never retires") {
+            Finish::Answer(answer) => Ok(answer),
+            Finish::Pruned(ops) => {
+                self.restricted(ops, budget, |members, budget| members.run(false, budget))
+            }
+        }
+    }
+
+    fn prune_or_restart(
+        self,
+        may_prune: bool,
+        landmarks: &Landmarks,
+        budget: &mut Budget,
+    ) -> Result<Finish, Stop> {
+        let (space, query) = (self.instance.space, self.instance.query());
+        let allowance = 10 * MILLISECOND + 200 * self.relaxation.size() as Work;
+        if let Some(answer) = budget.attempt(allowance, |budget| self.greedy(true, 0, budget))? {
+            return Ok(Finish::Answer(answer));
+        }
+        let analysis =
+            if may_prune { h2::analyse(space, &query, 1000 * MILLISECOND, budget)? } else { None };
+        let restart =
+            |members: Members, budget: &mut Budget| members.restart(landmarks, allowance, budget);
+        match analysis.map(|analysis| analysis.ops) {
+            Some(ops) if 4 * ops.len() < 3 * space.ops.len() => Ok(Finish::Pruned(ops)),
+            Some(ops) if ops.len() < space.ops.len() => {
+                self.restricted(ops, budget, restart).map(Finish::Answer)
+            }
+            _ => restart(self, budget).map(Finish::Answer),
+        }
+    }
+
+    /// Ever longer runs in other random orders, since one bad early choice can cost any amount.
+    fn restart(self, landmarks: &Landmarks, mut allowance: Work, budget: &mut Budget) -> Answer {
+        let mut seed = 0;
+        loop {
+            seed += 1;
             let attempt = budget.attempt(allowance, |budget| match seed % 3 {
-                1 => members.nolan(seed, budget),
-                kind => members.greedy(seed, kind == 2, budget),
+                1 => self.nolan(landmarks, seed, budget),
+                kind => self.greedy(kind == 2, seed, budget),
             });
             if let Some(answer) = attempt? {
                 return Ok(answer);
             }
             allowance += allowance / 3;
         }
-        unreachable!("the seeds outlast any limit")
     }
 
-    fn greedy(&self, seed: u64, lookahead: bool, budget: &mut Budget) -> Answer {
+    fn restricted(
+        self,
+        ops: Vec<OpId>,
+        budget: &mut Budget,
+        job: impl FnOnce(Members, &mut Budget) -> Answer,
+    ) -> Answer {
+        let space = Space::restricted(self.instance.space.task, ops, budget)?;
+        let relaxation = &Relaxation::new(&space, self.instance.goal, Costs::Unit, budget)?;
+        job(Members { instance: &self.instance.within(&space), relaxation }, budget)
+    }
+
+    fn nolan(self, landmarks: &Landmarks, seed: u64, budget: &mut Budget) -> Answer {
         let ff = Relaxed(self.relaxation, Measure::Ff);
-        Lazy { heuristic: Some(&ff), lookahead, types: seed > 0, seed, ..Lazy::default() }
-            .search(self.instance, budget)
-    }
-
-    /// Without h^FF, states cost a hundredth as much, and the relaxation cannot mislead.
-    fn landmarks_only(&self, budget: &mut Budget) -> Answer {
-        Lazy {
-            landmarks: Some(&self.landmarks(budget)?),
+        let search = Lazy {
+            heuristic: Some(&ff),
+            landmarks: Some(landmarks),
             novelty: true,
-            types: true,
+            seed,
             ..Lazy::default()
-        }
-        .search(self.instance, budget)
+        };
+        search.search(self.instance, budget)
     }
 
-    fn width(&self, budget: &mut Budget) -> Answer {
-        bfws::search(self.instance, self.relaxation, &self.landmarks(budget)?, budget)
+    fn greedy(self, lookahead: bool, seed: u64, budget: &mut Budget) -> Answer {
+        let ff = Relaxed(self.relaxation, Measure::Ff);
+        let search =
+            Lazy { heuristic: Some(&ff), lookahead, types: seed > 0, seed, ..Lazy::default() };
+        search.search(self.instance, budget)
     }
 
-    fn landmarks(&self, budget: &mut Budget) -> Result<Landmarks, Stop> {
+    fn landmarks(self, budget: &mut Budget) -> Result<Landmarks, Stop> {
         Landmarks::new(self.instance.space, self.relaxation, &self.instance.start, budget)
     }
 }

@@ -1,6 +1,6 @@
 //! Finds the applicable operators with a decision tree stored in flat arrays.
 //!
-//! Each operator is filed under its most selective precondition, then under its next one while
+//! Each operator is filed under its most widely shared precondition, then under its next one while
 //! many others share the path. What is left is tested with masks, without branching.
 
 use std::cmp::Reverse;
@@ -119,8 +119,8 @@ impl Tree {
     }
 }
 
-/// Numbers the facts from 1 in the order in which they are tested: the less likely to hold, the
-/// earlier, and the atoms of one variable together.
+/// Numbers the facts from 1 in the order in which they are tested. A variable comes early if many
+/// operators read it, so that one test serves them all, and if it has many values to split them by.
 fn rank_facts(task: &Task) -> IndexVec<FactId, u32> {
     let variables = &task.variables;
     let mut uses = IndexVec::<VarId, u32>::from_vec(vec![0; variables.len()]);
@@ -128,7 +128,7 @@ fn rank_facts(task: &Task) -> IndexVec<FactId, u32> {
     let mut facts: Vec<_> = (0..variables.fact_count()).map(FactId::new).collect();
     facts.sort_by_cached_key(|&fact| {
         let var = variables.var(fact);
-        (variables.family(fact).is_none(), Reverse(variables.facts(var).len()), Reverse(uses[var]))
+        Reverse(u64::from(uses[var]) * u64::from(variables.facts(var).len().ilog2()).pow(2))
     });
     let mut ranks = IndexVec::from_vec(vec![0; facts.len()]);
     facts.into_iter().zip(1..).for_each(|(fact, rank)| ranks[fact] = rank);

@@ -14,7 +14,7 @@ use crate::{Estimate, Evaluator};
 const MAX_DISJUNCTION: usize = 4;
 
 /// After this much work, the landmarks found so far must do.
-const MAX_WORK: Work = 1000 * MILLISECOND;
+const MAX_WORK: Work = 400 * MILLISECOND;
 
 #[derive(Default)]
 pub(super) struct Landmark {

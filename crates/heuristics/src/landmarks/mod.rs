@@ -10,9 +10,8 @@ mod orders;
 use shakey_budget::{Budget, Stop, Work};
 use shakey_task::{Cost, FactId, FactReader, Lists, Space, State, set_bits};
 
-use crate::bits::{get, put};
+use crate::bits::put;
 use crate::relaxation::Relaxation;
-use discover::Landmark;
 
 /// The landmarks of a query, and their orderings.
 pub struct Landmarks {
@@ -36,19 +35,6 @@ impl Landmarks {
     ) -> Result<Self, Stop> {
         let found = discover::discover(space, relaxation, start, budget)?;
         let postpones = orders::reasonable_orders(space.task, &found, budget)?;
-        Ok(Self::compile(space, &found, postpones))
-    }
-
-    /// Just the goal facts, without orders: the count is then that of unmet goals.
-    pub fn of_goal(space: &Space, goal: &[FactId]) -> Self {
-        let found: Vec<_> = goal
-            .iter()
-            .map(|&fact| Landmark { facts: vec![fact], is_goal: true, ..Landmark::default() })
-            .collect();
-        Self::compile(space, &found, goal.iter().map(|_| []).collect())
-    }
-
-    fn compile(space: &Space, found: &[Landmark], postpones: Lists<u32>) -> Self {
         let facts: Lists<_> = found.iter().map(|landmark| landmark.facts.iter().copied()).collect();
         let members = facts
             .iter()
@@ -59,14 +45,14 @@ impl Landmarks {
         for id in (0..found.len()).filter(|&id| found[id].is_goal) {
             put(&mut goals, id);
         }
-        Self {
+        Ok(Self {
             reader: space.layout.reader(&space.task.variables, |fact| !by_fact[fact].is_empty()),
             needs: found.iter().map(|landmark| landmark.needs.iter().copied()).collect(),
             facts,
             by_fact,
             goals,
             postpones,
-        }
+        })
     }
 
     /// Each landmark's facts.
@@ -77,11 +63,6 @@ impl Landmarks {
     /// The number of words in a status.
     pub fn status_width(&self) -> usize {
         2 * self.goals.len()
-    }
-
-    /// Whether `fact` would reach a landmark that is future in `status`.
-    pub fn is_awaited(&self, status: &[u64], fact: FactId) -> bool {
-        self.by_fact[fact].iter().any(|&id| get(&status[self.goals.len()..], id as usize))
     }
 }
 

@@ -6,7 +6,8 @@ use std::collections::BinaryHeap;
 use shakey_budget::{Budget, Stop, Work};
 use shakey_task::{Layout, Lists, OpId, VarId};
 
-use super::cartesian::Hierarchy;
+use super::hierarchy::Decisions;
+use super::projection::MAX_PATTERN;
 
 /// A cost or distance. Saturated costs can be negative.
 pub(super) type Amount = i64;
@@ -20,20 +21,25 @@ const MAX_COST: Amount = 1 << 34;
 /// Maps states to abstract states.
 #[derive(Clone)]
 pub(super) enum Mapping {
-    /// Each variable of the pattern, with its multiplier.
-    Projection(Vec<(VarId, u32)>),
-    Cartesian(Hierarchy),
+    /// Each variable of the pattern with its multiplier, padded with zeros.
+    Projection([(u32, u32); MAX_PATTERN]),
+    Cartesian(Decisions),
 }
 
 impl Mapping {
     /// `values` has the value of every variable.
     #[inline]
     pub(super) fn apply(&self, values: &[u32]) -> u32 {
+        let sum = |terms: &[(u32, u32)]| {
+            terms.iter().map(|&(var, multiplier)| values[var as usize] * multiplier).sum()
+        };
         match self {
-            Self::Projection(pattern) => {
-                pattern.iter().map(|&(var, multiplier)| values[var.index()] * multiplier).sum()
+            // A fixed number of terms needs no loop, and most patterns are short.
+            Self::Projection(terms) if terms[MAX_PATTERN / 2].1 == 0 => {
+                sum(&terms[..MAX_PATTERN / 2])
             }
-            Self::Cartesian(hierarchy) => hierarchy.find(values),
+            Self::Projection(terms) => sum(terms),
+            Self::Cartesian(decisions) => decisions.find(values),
         }
     }
 }

@@ -12,37 +12,7 @@ use shakey_budget::{Budget, Stop, Work};
 use shakey_task::{FactId, Lists, OpId, Space, Task, VarId};
 
 use super::abstraction::{Abstraction, Amount, INFINITE, Mapping, Transition};
-
-/// The splits that lead to each abstract state.
-#[derive(Clone)]
-pub(super) struct Hierarchy(Vec<Node>);
-
-#[derive(Clone)]
-enum Node {
-    Leaf(u32),
-    /// The states where `var` has one of `values` are under `children + 1`, the rest under `children`.
-    Split {
-        var: VarId,
-        values: FixedBitSet,
-        children: u32,
-    },
-}
-
-impl Hierarchy {
-    #[inline]
-    pub(super) fn find(&self, state: &[u32]) -> u32 {
-        let mut node = 0;
-        loop {
-            match &self.0[node] {
-                Node::Leaf(state) => return *state,
-                Node::Split { var, values, children } => {
-                    node = *children as usize
-                        + usize::from(values.contains(state[var.index()] as usize))
-                }
-            }
-        }
-    }
-}
+use super::hierarchy::Hierarchy;
 
 /// An operator with the abstract state at its other end.
 type Arc = (OpId, u32);
@@ -85,7 +55,7 @@ pub(super) fn refine(
         goal,
         start,
         regions,
-        hierarchy: Hierarchy(vec![Node::Leaf(0)]),
+        hierarchy: Hierarchy::default(),
         arcs: 0,
     };
     let deadline = budget.work() + allowance;
@@ -213,9 +183,7 @@ impl Refiner<'_> {
             moved.insert(fact.index());
             values.insert(variables.value(fact) as usize);
         }
-        let children = self.hierarchy.0.len();
-        self.hierarchy.0[node] = Node::Split { var, values, children: children as u32 };
-        self.hierarchy.0.extend([Node::Leaf(old), Node::Leaf(new)]);
+        let children = self.hierarchy.split(node, var, values, [old, new]);
         self.regions[old as usize] = Region { facts: kept, node: children, h, ..Region::default() };
         self.regions.push(Region { facts: moved, node: children + 1, h, ..Region::default() });
 
@@ -288,6 +256,12 @@ impl Refiner<'_> {
             loops[label as usize] = true;
         }
         let goals = (0..self.regions.len() as u32).filter(|&region| self.is_goal(region)).collect();
-        Abstraction { mapping: Mapping::Cartesian(self.hierarchy), incoming, goals, labels, loops }
+        Abstraction {
+            mapping: Mapping::Cartesian(self.hierarchy.compile()),
+            incoming,
+            goals,
+            labels,
+            loops,
+        }
     }
 }

@@ -7,6 +7,7 @@
 
 mod abstraction;
 mod cartesian;
+mod hierarchy;
 mod lookup;
 mod partitioning;
 mod patterns;

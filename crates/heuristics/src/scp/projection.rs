@@ -99,7 +99,10 @@ impl<'a> Projector<'a> {
             grid.len as usize,
             transitions.iter().map(|&(target, transition)| (target as usize, transition)),
         );
-        let mapping = Mapping::Projection(pattern.iter().copied().zip(grid.multipliers).collect());
+        let term = |position: usize| {
+            pattern.get(position).map_or((0, 0), |var| (var.raw(), grid.multipliers[position]))
+        };
+        let mapping = Mapping::Projection(std::array::from_fn(term));
         Ok(Some(Abstraction { mapping, incoming, goals, labels: ops, loops }))
     }
 
