@@ -104,6 +104,11 @@ impl Chart {
         let (width, height) = size(&graph);
         Self { width, height, nodes: nodes.into_iter().zip(rectangles).collect(), edges }
     }
+
+    /// The number of nodes.
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
 }
 
 fn layout(nodes: &[Node], edges: &[Edge], rankdir: RankDir) -> Layout {

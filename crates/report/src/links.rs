@@ -9,6 +9,8 @@ use crate::text::{Listed, clip};
 
 /// A graph of more steps, or of more pairs of steps, could not be read.
 pub const MOST_STEPS: usize = 30;
+/// In a longer plan, the links from the start would hide the others.
+pub const MOST_STEPS_LINKED_TO_START: usize = 12;
 const MOST_EDGES: usize = 120;
 const MOST_FACTS_ON_AN_EDGE: usize = 4;
 const LONGEST_LINE: usize = 48;
@@ -23,6 +25,9 @@ pub fn chart(order: &PartialOrder, open: &[(String, Option<usize>)]) -> Option<C
     }
     for (before, after) in &order.orderings {
         pairs.entry((before + 1, after + 1)).or_default();
+    }
+    if order.steps.len() > MOST_STEPS_LINKED_TO_START {
+        pairs.retain(|&(from, _), _| from != start);
     }
     if order.steps.len() > MOST_STEPS || pairs.len() > MOST_EDGES {
         return None;

@@ -60,7 +60,13 @@ impl Habits {
         for (from, to) in iproduct!(0..old.terms.len(), 0..new.terms.len()) {
             let (source, target) = ((old.predicate, from), (new.predicate, to));
             if old.terms[from] == new.terms[to] {
-                self.handovers.entry(source).or_default().push(target);
+                // A truck that is unloaded does not go anywhere by getting a new capacity.
+                let is_update = |gone: &&Atom| {
+                    gone.predicate == new.predicate && gone.terms[to] == new.terms[to]
+                };
+                if old.predicate == new.predicate || !deletes.iter().any(is_update) {
+                    self.handovers.entry(source).or_default().push(target);
+                }
             } else if source == target {
                 self.replaced.insert(source);
                 let is_original = |atom: &&Atom| {
@@ -80,8 +86,8 @@ impl Habits {
     /// How much the objects in `slot` behave like things that are moved: they pass from one
     /// relation to the next, and the actions are about them.
     pub fn mobility(&self, slot: Slot, model: &Model) -> (usize, usize) {
-        let is_relation = |(id, _): &&Slot| model.predicates[*id].parameters.len() > 1;
+        let weight = |(id, _): &Slot| model.predicates[*id].parameters.len().min(2);
         let attention = self.attention.get(&slot).copied().unwrap_or(0);
-        (self.handovers(slot).iter().filter(is_relation).count(), attention)
+        (self.handovers(slot).iter().map(weight).sum(), attention)
     }
 }

@@ -17,6 +17,8 @@ use crate::facts::{Fact, State, Vocabulary};
 
 /// Each trial arranges every state, and some domains have thousands of predicates.
 const MOST_TRIALS: usize = 60;
+/// No picture of a larger state would fit, and trials would be slow.
+const MOST_FACTS: usize = 3_000;
 /// Places that stay empty are drawn only if their type has at most this many objects.
 const FEW_PLACES: usize = 36;
 /// A larger static relation is no floor plan.
@@ -52,6 +54,9 @@ pub struct Roles {
 
 impl Roles {
     pub fn infer(vocabulary: &Vocabulary, states: &[&State], goal: &State) -> Self {
+        if states.iter().any(|state| state.len() > MOST_FACTS) {
+            return Self::default();
+        }
         let model = vocabulary.model;
         let (habits, roles) = (Habits::of(model), Self::default());
         let mut seen = BTreeMap::<_, BTreeSet<_>>::new();
@@ -172,11 +177,7 @@ impl Inference<'_> {
 
     /// Gives roles to predicates of one argument.
     fn properties(&mut self) {
-        let things = self.roles.of.iter().filter_map(|(&id, role)| match *role {
-            Role::Stacks(at) | Role::Places(at) => Some((id, at)),
-            _ => None,
-        });
-        let mut things = things.collect_vec();
+        let mut things = self.things().collect_vec();
         // What a place gains when a thing leaves it only says that it is vacant.
         let vacancies = things.iter().flat_map(|&thing| self.habits.handovers(other(thing)));
         let vacancies: BTreeSet<_> = vacancies.map(|(id, _)| *id).collect();
@@ -220,8 +221,15 @@ impl Inference<'_> {
             let (id, at) = inner;
             let (things, places) = (column(inner), column(other(inner)));
             let is_known = |objects: &BTreeSet<_>| !objects.is_disjoint(&self.roles.places);
-            let gathers = is_known(&places) || places.len() < things.len();
-            if is_known(&things) && gathers && things.is_disjoint(&places) {
+            let covers =
+                |place: Slot| !self.seen(place).is_empty() && self.seen(place).is_subset(&things);
+            let groups_all = places.len() < things.len() && self.things().map(other).any(covers);
+            let gathers = is_known(&places) || groups_all;
+            // A road joins two places of one sort, and puts neither in the other.
+            let mut sorts = self.seen.keys().map(|&slot| self.declared(slot, FEW_PLACES));
+            let has_both =
+                |sort: BTreeSet<_>| !sort.is_disjoint(&things) && !sort.is_disjoint(&places);
+            if is_known(&things) && gathers && !sorts.any(has_both) {
                 let mut roles = self.roles.with(id, Role::Places(at));
                 roles.fixed.extend(init[id].iter().map(|row| Fact::new(id, row)));
                 roles.places.extend(things.into_iter().chain(places));
@@ -230,6 +238,14 @@ impl Inference<'_> {
                 }
             }
         }
+    }
+
+    /// The slots of the things that are stacked or placed so far.
+    fn things(&self) -> impl Iterator<Item = Slot> {
+        self.roles.of.iter().filter_map(|(&id, role)| match *role {
+            Role::Stacks(at) | Role::Places(at) => Some((id, at)),
+            _ => None,
+        })
     }
 
     fn adopt(&mut self, roles: Roles) -> bool {

@@ -11,6 +11,7 @@ use crate::text::width;
 
 const THING: Size = Size { width: 38, height: 34 };
 const GAP: u32 = 8;
+const WIDEST_ROW: u32 = 1000;
 /// The room for the name of a place.
 const TITLE: u32 = 22;
 
@@ -149,8 +150,13 @@ fn pack(spots: &mut [Spot], kind: Kind, label: u32, cast: &Cast) -> Size {
     let is_hand = |spot: &Spot| cast.kind(spot.bases[0]) == Kind::Hand;
     spots.sort_by_key(|spot| !is_hand(spot));
     let (hands, rest) = spots.split_at_mut(spots.partition_point(is_hand));
-    let is_one_row = kind == Kind::Ground || rest.len() <= 3;
-    let columns = if is_one_row { rest.len().max(1) } else { (rest.len() - 1).isqrt() + 1 };
+    let widest = rest.iter().map(|spot| spot.size.width).fold(1, u32::max);
+    let columns = match rest.len() {
+        count if kind == Kind::Ground => count,
+        count @ 0..=3 => count.min((WIDEST_ROW / widest) as usize),
+        count => ((count - 1).isqrt() + 1).min((WIDEST_ROW / widest) as usize),
+    };
+    let columns = columns.max(1);
     for column in 0..columns {
         let widest = rest.iter().skip(column).step_by(columns).map(|spot| spot.size.width).max();
         let spots = rest.iter_mut().skip(column).step_by(columns);

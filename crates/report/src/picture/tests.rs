@@ -118,6 +118,22 @@ fn a_table_may_be_an_object_and_a_lone_robot_a_predicate() {
 }
 
 #[test]
+fn a_truck_carries_its_load_and_is_not_in_its_capacity() {
+    let domain = "(define (domain d) (:predicates (room ?t ?n) (at ?x ?l) (in ?p ?t) (less ?m ?n))
+        (:action drop :parameters (?t ?p ?l ?m ?n)
+         :precondition (and (at ?t ?l) (in ?p ?t) (room ?t ?m) (less ?m ?n))
+         :effect (and (at ?p ?l) (room ?t ?n) (not (in ?p ?t)) (not (room ?t ?m))))
+        (:action drive :parameters (?t ?l ?k ?n) :precondition (and (at ?t ?l) (room ?t ?n) (less ?l ?k))
+         :effect (and (at ?t ?k) (not (at ?t ?l)))))";
+    let problem = "(define (problem p) (:domain d) (:objects t p l k n0 n1) (:goal (at p k))
+        (:init (at t l) (in p t) (room t n0) (less n0 n1) (less l k)))";
+    assert_eq!(
+        legend([domain, problem].map(String::from)),
+        ["(at x y): x is in y", "(in x y): x is in y"]
+    );
+}
+
+#[test]
 fn pictures_of_random_tasks_are_true() {
     let tasks = (0..150).map(|seed| random_task(seed, Features::random(seed)));
     let drawn = tasks.map(|task| legend([task.domain, task.problem])).filter(|it| !it.is_empty());
