@@ -31,5 +31,6 @@ pub use load::{Loaded, load};
 pub use model::*;
 pub use number::*;
 pub use render::printable;
+pub use report::Quoted;
 pub use source::*;
 pub use spelling::did_you_mean;

@@ -19,7 +19,7 @@ struct Pending {
 
 impl Checker<'_> {
     pub(super) fn objects(&mut self, definition: &Definition, kind: Kind) -> Result<(), Stop> {
-        let count: usize = definition.sections(kind).map(|section| section.items).sum();
+        let count: usize = definition.sections(kind).map(|section| section.items[0]).sum();
         // Growing a huge table would take too long between two looks at the budget.
         let count = count.min(MAX_OBJECTS);
         self.budget.reserve(count * size_of::<Object>())?;

@@ -67,7 +67,8 @@ impl Checker<'_> {
     fn goal(&mut self, section: &Section) -> Result<(), Stop> {
         let mut condition = conditions::truth(section.body);
         if let Some(windows) = section.conjunct_windows(self.sources) {
-            let mut parts = Vec::new();
+            self.budget.reserve(section.items[1] * size_of::<Condition>())?;
+            let mut parts = Vec::with_capacity(section.items[1]);
             self.each_item(Rule::goal, windows, |this, part| parts.push(this.condition(part)))?;
             condition.formula = Formula::And(parts);
         } else {

@@ -4,9 +4,34 @@
 //! atom holds no list, `not` has one operand), failing that from the indentation, and failing that
 //! it is the end of the segment.
 
+use shakey_budget::{Budget, Stop};
+
 use super::{Token, tokens};
 use crate::report::Quoted;
 use crate::{Diagnostic, Span};
+
+/// The text between two landmarks, whose parentheses do not add up.
+pub struct Imbalance {
+    pub segment: Span,
+    /// The offsets of the lists that are open at its start.
+    pub outer: Vec<usize>,
+    /// The depth at its end.
+    pub depth: isize,
+    /// The depth at which it should end.
+    pub expected: isize,
+}
+
+impl Imbalance {
+    /// The error, at its likeliest place in `text`.
+    pub fn locate(&self, text: &str, budget: &mut Budget) -> Result<Diagnostic, Stop> {
+        let text = &text[..self.segment.end as usize];
+        if self.depth > self.expected {
+            unclosed(text, self, budget)
+        } else {
+            overclosed(text, self, budget)
+        }
+    }
+}
 
 /// A list that is still open.
 #[derive(Clone, Copy)]
@@ -71,8 +96,8 @@ impl List<'_> {
     }
 }
 
-/// Blames a `segment` inside the lists that open at `outer`, which lacks `count` closers.
-pub fn unclosed(text: &str, segment: Span, outer: &[usize], count: isize) -> Diagnostic {
+fn unclosed(text: &str, imbalance: &Imbalance, budget: &mut Budget) -> Result<Diagnostic, Stop> {
+    let Imbalance { segment, outer, depth, expected } = imbalance;
     let enclosing = |&start: &usize| {
         let (open, head) = (Token { text: "(", start }, tokens(text, start).nth(1));
         List { open, head, operands: 0, indent: (indentation(text, start).unwrap_or(0), false) }
@@ -82,6 +107,7 @@ pub fn unclosed(text: &str, segment: Span, outer: &[usize], count: isize) -> Dia
     let mut previous = Token { text: "", start: segment.start as usize };
     let mut indent = indentation(text, previous.start).unwrap_or(0);
     for token in tokens(text, previous.start) {
+        budget.tick(100)?;
         let starts_line = indentation(text, token.start);
         indent = starts_line.unwrap_or(indent);
         if let Some(list) = open.last_mut() {
@@ -91,7 +117,7 @@ pub fn unclosed(text: &str, segment: Span, outer: &[usize], count: isize) -> Dia
             if token.is("(") && previous.is("(") {
                 let span = Span::new(segment.file, previous.range());
                 let diagnostic = Diagnostic::error("extra-parenthesis", "one `(` too many");
-                return diagnostic.label(span, "this one is probably not wanted");
+                return Ok(diagnostic.label(span, "this one is probably not wanted"));
             }
             let is_nested = previous.is_any(&["-", "start", "end"]);
             if token.is("(") && !is_nested && list.is_complete() {
@@ -117,30 +143,25 @@ pub fn unclosed(text: &str, segment: Span, outer: &[usize], count: isize) -> Dia
     // Recovery from an earlier error may have assumed a parenthesis that the text lacks.
     let Some((list, last)) = by_shape.or(by_indent).or(at_end) else {
         let end = Span::new(segment.file, previous.end()..previous.end());
-        return Diagnostic::error("missing-parenthesis", "missing `)`")
-            .label(end, "it probably belongs here");
+        let diagnostic = Diagnostic::error("missing-parenthesis", "missing `)`");
+        return Ok(diagnostic.label(end, "it probably belongs here"));
     };
     let opening = list.open.start..list.head.unwrap_or(list.open).end();
     let message = format!("missing `)` to close {}", Quoted(&text[opening.clone()]));
     let diagnostic = Diagnostic::error("missing-parenthesis", message)
         .label(Span::new(segment.file, last.end()..last.end()), "it probably belongs here")
         .label(Span::new(segment.file, opening), "opened here");
-    match count {
+    Ok(match depth - expected {
         1 => diagnostic,
-        _ => diagnostic.help(format!("{count} closing parentheses are missing in all")),
-    }
+        count => diagnostic.help(format!("{count} closing parentheses are missing in all")),
+    })
 }
 
-/// Blames a `segment` that starts at `depth`, should end at `expected` and has `count` closers too many.
-pub fn overclosed(
-    text: &str,
-    segment: Span,
-    mut depth: isize,
-    expected: isize,
-    count: isize,
-) -> Diagnostic {
+fn overclosed(text: &str, imbalance: &Imbalance, budget: &mut Budget) -> Result<Diagnostic, Stop> {
     const HOLD_ONLY_LISTS: [&str; 10] =
         ["and", "or", "not", "when", "imply", "forall", "exists", ":init", ":goal", ":predicates"];
+    let &Imbalance { segment, expected, .. } = imbalance;
+    let mut depth = imbalance.outer.len() as isize;
     let span = |token: Token| Span::new(segment.file, token.range());
     let all = tokens(text, segment.start as usize);
     // A goal or a part of an action holds one formula, which ends one level inside its section.
@@ -150,6 +171,7 @@ pub fn overclosed(
     let mut previous = Token { text: "", start: 0 };
     let (mut extra, mut doubled) = (None, None);
     for token in all {
+        budget.tick(50)?;
         let wants_list = match heads.last() {
             Some(head) => head.is_any(&HOLD_ONLY_LISTS),
             None => previous.is_any(&super::ACTION_KEYS),
@@ -159,8 +181,8 @@ pub fn overclosed(
             heads.push(token);
         } else if token.is_word() && (wants_list || token.is_any(&["and", "not"])) {
             let message = format!("missing `(` before {}", Quoted(token.text));
-            return Diagnostic::error("missing-parenthesis", message)
-                .label(span(token), "it probably belongs before this");
+            return Ok(Diagnostic::error("missing-parenthesis", message)
+                .label(span(token), "it probably belongs before this"));
         } else if token.is(")") {
             heads.pop();
             depth -= 1;
@@ -174,9 +196,12 @@ pub fn overclosed(
                 extra = extra.or(doubled.filter(|_| is_last)).or(Some(span(token)));
             }
         } else if previous.is(")") && (1..=floor).contains(&depth) {
-            return Diagnostic::error("extra-parenthesis", "one `)` too many ends a list early")
-                .label(span(previous), "this one is probably not wanted")
-                .label(span(token), "so this is left outside");
+            return Ok(Diagnostic::error(
+                "extra-parenthesis",
+                "one `)` too many ends a list early",
+            )
+            .label(span(previous), "this one is probably not wanted")
+            .label(span(token), "so this is left outside"));
         }
         if token.is("(") {
             heads.push(token);
@@ -184,12 +209,12 @@ pub fn overclosed(
         }
         previous = token;
     }
-    let message = match count {
+    let message = match expected - imbalance.depth {
         1 => "one `)` too many".into(),
-        _ => format!("{count} closing parentheses too many"),
+        count => format!("{count} closing parentheses too many"),
     };
     let label = "this one is probably not wanted";
-    Diagnostic::error("extra-parenthesis", message).label(extra.unwrap_or(segment), label)
+    Ok(Diagnostic::error("extra-parenthesis", message).label(extra.unwrap_or(segment), label))
 }
 
 /// The width of the blank space before `offset`, if nothing else precedes it on its line.

@@ -6,9 +6,10 @@
 
 use shakey_budget::{Budget, Stop};
 
+use super::balance::Imbalance;
 use super::section::KEYWORDS;
 use super::{ACTION_KEYS, Definition, Kind, Role, Rule, Section, Token, Tree};
-use super::{balance, tokens, unexpected};
+use super::{tokens, unexpected};
 use crate::report::{Quoted, Report};
 use crate::{Diagnostic, FileId, MAX_FILE_BYTES, MAX_NESTING, Span, did_you_mean};
 
@@ -35,6 +36,9 @@ pub fn outline(
     }
     let mut scan = Scan::new(file, text);
     let is_complete = scan.run(budget)?;
+    for imbalance in &scan.imbalances {
+        scan.findings.push(imbalance.locate(text, budget)?);
+    }
     if !is_complete {
         scan.definitions.clear();
     }
@@ -51,6 +55,7 @@ struct Scan<'a> {
     text: &'a str,
     definitions: Vec<Definition>,
     findings: Vec<Diagnostic>,
+    imbalances: Vec<Imbalance>,
     depth: isize,
     /// The offset and depth of the last landmark.
     landmark: (usize, isize),
@@ -71,6 +76,7 @@ impl<'a> Scan<'a> {
             text,
             definitions: Vec::new(),
             findings: Vec::new(),
+            imbalances: Vec::new(),
             depth: 0,
             landmark: (0, 0),
             outer: [0; 2],
@@ -94,7 +100,7 @@ impl<'a> Scan<'a> {
                     previous = Token { text: "", start: resume };
                     continue;
                 }
-                if self.findings.len() > crate::MAX_ERRORS {
+                if self.findings.len() + self.imbalances.len() > crate::MAX_ERRORS {
                     return Ok(false);
                 }
             } else if self.depth < 4 && first != b')' && previous.text != "-" {
@@ -117,7 +123,7 @@ impl<'a> Scan<'a> {
     #[inline]
     fn item(&mut self, previous: Token, token: Token) {
         let (Some(section), level) = (&mut self.section, self.depth as usize - 2) else { return };
-        section.items += usize::from(level == 0 && token.text != "-");
+        section.items[level] += usize::from(token.text != "-");
         if token.start - self.last_cuts[level] > WINDOW {
             self.last_cuts[level] = token.start;
             section.cuts[level].push(Span::new(self.file, previous.end()..token.start));
@@ -250,7 +256,7 @@ impl<'a> Scan<'a> {
             keyword: self.span(keyword),
             body: Span::new(self.file, keyword.end()..keyword.end()),
             is_sound: true,
-            items: 0,
+            items: [0; 2],
             cuts: Default::default(),
         });
     }
@@ -284,13 +290,8 @@ impl<'a> Scan<'a> {
         let is_prose = self.definitions.is_empty() && stray.is_some();
         if depth != expected && !is_prose {
             let segment = Span::new(self.file, start..offset);
-            let outer = &self.outer[..start_depth as usize];
-            let text = &self.text[..offset];
-            self.findings.push(if depth > expected {
-                balance::unclosed(text, segment, outer, depth - expected)
-            } else {
-                balance::overclosed(text, segment, start_depth, expected, expected - depth)
-            });
+            let outer = self.outer[..start_depth as usize].to_vec();
+            self.imbalances.push(Imbalance { segment, outer, depth, expected });
             self.spoil_section();
         } else if let Some((token, depth)) = stray {
             self.report_stray(token, depth, expected);

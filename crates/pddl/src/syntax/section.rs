@@ -35,8 +35,8 @@ pub struct Section {
     pub body: Span,
     /// False if the parentheses do not balance.
     pub is_sound: bool,
-    /// The number of items in the body, not counting `- type`.
-    pub items: usize,
+    /// The number of items in the body, and in the lists directly inside it, without `- type`.
+    pub items: [usize; 2],
     /// The gaps at which to cut the body into windows, and likewise the lists directly inside it.
     pub(super) cuts: [Vec<Span>; 2],
 }
@@ -135,7 +135,7 @@ impl Section {
 
     /// For a long body that is a single `(and ...)`, the windows of the conjuncts.
     pub fn conjunct_windows(&self, sources: &Sources) -> Option<Vec<Span>> {
-        if self.items != 1 || self.cuts[1].is_empty() {
+        if self.items[0] != 1 || self.cuts[1].is_empty() {
             return None;
         }
         let text = &sources[self.body.file].text[..self.body.end as usize];

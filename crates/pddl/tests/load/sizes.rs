@@ -44,6 +44,20 @@ fn loading_stops_with_the_budget() {
 }
 
 #[test]
+fn locating_a_parenthesis_counts_as_work() {
+    let work = |end: &str| {
+        let text =
+            format!("(define (domain d) (:action a :effect (and {}{end}", "(p) ".repeat(9000));
+        let (mut sources, mut budget) = (Sources::new(), Budget::default());
+        let domain = sources.push(Source::new("domain.pddl", text));
+        assert!(load(&sources, domain, None, &mut budget).unwrap().model.is_none());
+        budget.work()
+    };
+    // The scan alone counts 10 for each of the 27,000 tokens.
+    assert!(work("))") > 1_000_000 && work("))))") > 1_000_000);
+}
+
+#[test]
 fn nesting_is_accepted_up_to_its_limit() {
     let nested =
         |depth: usize| format!("{}(van-at depot){}", "(not ".repeat(depth), ")".repeat(depth));
