@@ -2,16 +2,16 @@
 //!
 //! A log is mostly noise, and a mistyped step must not pass for more of it. So noise is tolerated
 //! only before and after the steps, only if it does not resemble one, and only with a warning
-//! unless a planner announced the plan.
+//! unless a planner announced the plan. Around unannounced steps without parentheses it is an error.
 
 use rustc_hash::FxHashMap;
 use shakey_budget::{Budget, Stop};
 use shakey_pddl::{
-    ActionId, Diagnostic, FileId, Model, ObjectId, Span, Step, Variable, did_you_mean,
+    ActionId, Diagnostic, FileId, Model, ObjectId, Quoted, Span, Step, Variable, did_you_mean,
 };
 
 use crate::query::fits;
-use crate::spelling::{Item, Scanner};
+use crate::spelling::{Item, Scanner, is_punctuation};
 
 /// How many mistakes of each sort are reported.
 const MAX_REPORTS: usize = 20;
@@ -49,10 +49,11 @@ pub fn read_plan(
                 earlier = Some(done).filter(|done| done.count > 0).or(earlier);
             }
             Item::Step { text, stamp } => section.step(&names, text, words, stamp, budget)?,
-            Item::Bare(text) if names.resemble_a_step(words) => {
-                if text.contains(['(', ')', ',']) {
+            Item::Bare(text) if names.resemble_a_step(words) || names.quotes_a_step(text) => {
+                if text.contains(['(', ')', ',']) || !words[0].contains(char::is_alphabetic) {
                     section.error(names.span(text), "write a step as `(action object ...)`");
                 } else {
+                    section.has_bare_steps = true;
                     section.step(&names, text, words, None, budget)?;
                 }
             }
@@ -69,6 +70,8 @@ pub fn read_plan(
 struct Section {
     plan: PlanFile,
     announced: bool,
+    /// Whether a step has neither parentheses nor a number, so that any line might be one.
+    has_bare_steps: bool,
     /// The number of steps, right or wrong.
     count: usize,
     stamp: Option<f64>,
@@ -132,7 +135,9 @@ impl Section {
     }
 
     fn skip(&mut self, noise: Span, side: &str) {
-        if !self.announced {
+        if self.has_bare_steps && !self.announced {
+            self.error(noise, "neither a known step nor a comment");
+        } else if !self.announced {
             let message = format!("the text {side} the steps is not read as part of the plan");
             let warning = Diagnostic::warning("plan-noise", message);
             self.plan.warnings.push(warning.label(noise, "skipped from here"));
@@ -193,6 +198,15 @@ impl<'a> Names<'a> {
         }
     }
 
+    /// Whether a parenthesis somewhere in `line` opens with an action and an object.
+    fn quotes_a_step(&self, line: &str) -> bool {
+        line.split('(').skip(1).any(|rest| {
+            let mut words = rest.split(is_punctuation);
+            words.next().is_some_and(|word| !self.actions(word).is_empty())
+                && words.next().is_some_and(|word| look_up(&self.objects, word).is_some())
+        })
+    }
+
     fn resolve(&self, span: Span, words: &[&str]) -> Result<Step, Diagnostic> {
         let (model, name, words) = (self.model, words[0], &words[1..]);
         let candidates = self.actions(name);
@@ -240,7 +254,7 @@ impl<'a> Names<'a> {
         word: &str,
         known: impl Iterator<Item = &'a str>,
     ) -> Diagnostic {
-        Diagnostic::error(code, format!("unknown {kind} `{word}`"))
+        Diagnostic::error(code, format!("unknown {kind} {}", Quoted(word)))
             .label(self.span(word), "not declared")
             .suggest(did_you_mean(&word.to_ascii_lowercase(), known))
     }

@@ -40,9 +40,7 @@ impl<'t> Scanner<'t> {
     pub fn next_item(&mut self) -> Option<Item<'t>> {
         self.words.clear();
         loop {
-            // Files that were joined end to end have byte-order marks inside.
-            self.rest =
-                self.rest.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+            self.rest = self.rest.trim_start_matches(is_space);
             let (stamp, body) = stamp(self.rest);
             if body.starts_with('(') {
                 self.rest = body;
@@ -65,7 +63,7 @@ impl<'t> Scanner<'t> {
         let mut rest = &start[1..];
         loop {
             let end = rest.find(['(', ')', ';']).unwrap_or(rest.len());
-            self.words.extend(rest[..end].split_whitespace());
+            self.words.extend(rest[..end].split(is_space).filter(|word| !word.is_empty()));
             rest = &rest[end..];
             match rest.as_bytes().first() {
                 Some(b';') => rest = &rest[line(rest).len()..],
@@ -76,7 +74,9 @@ impl<'t> Scanner<'t> {
         let text = &start[..start.len() - rest.len() + 1];
         rest = skip_blanks(&rest[1..]);
         if rest.starts_with('[') {
-            let Some(end) = line(rest).find(']') else {
+            let Some(end) =
+                rest.find([']', '\n', '\r']).filter(|&end| rest[end..].starts_with(']'))
+            else {
                 return self.malformed("the duration after this step lacks its `]`");
             };
             rest = skip_blanks(&rest[end + 1..]);
@@ -110,9 +110,14 @@ impl<'t> Scanner<'t> {
     }
 }
 
+/// As in PDDL files. Those that were joined end to end have byte-order marks inside.
+fn is_space(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}' | '\u{1a}')
+}
+
 /// Characters that are never part of a name.
 pub fn is_punctuation(c: char) -> bool {
-    c.is_whitespace() || "()[],`\"'".contains(c)
+    is_space(c) || "()[],`\"'".contains(c)
 }
 
 fn line(text: &str) -> &str {
@@ -120,16 +125,17 @@ fn line(text: &str) -> &str {
 }
 
 fn skip_blanks(text: &str) -> &str {
-    text.trim_start_matches(|c: char| c.is_whitespace() && c != '\n' && c != '\r')
+    text.trim_start_matches(|c: char| is_space(c) && c != '\n' && c != '\r')
 }
 
-/// Splits off `0:`, `0.000:`, `step 0:`, or a list's `1.` before a parenthesis.
+/// Splits off `0:`, `0.000:`, `step 0:`, or a list's `1.` or `1)` before a parenthesis.
 fn stamp(text: &str) -> (Option<f64>, &str) {
     let named = text.get(..4).is_some_and(|word| word.eq_ignore_ascii_case("step"));
     let rest = if named { skip_blanks(&text[4..]) } else { text };
     let after = rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
     let (number, after) = (&rest[..rest.len() - after.len()], skip_blanks(after));
-    let listed = (number.ends_with('.') && after.starts_with('(')).then_some(after);
+    let marked = if number.ends_with('.') { Some(after) } else { after.strip_prefix(')') };
+    let listed = marked.map(skip_blanks).filter(|body| body.starts_with('('));
     match (after.strip_prefix(':').or(listed), number.parse()) {
         (Some(body), Ok(stamp)) => (Some(stamp), skip_blanks(body)),
         _ => (None, text),

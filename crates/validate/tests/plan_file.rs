@@ -29,7 +29,7 @@ const SPELLINGS: [&str; 10] = [
     "\u{feff}( DRIVE bot\tdock hall ) ; go (far)\r\n\r\n(search )\r\n(drive bot hall dock)",
     "(drive bot ; there\n dock hall) (search)\r(drive\u{a0}bot hall dock)",
     "drive bot dock hall\nsearch\ndrive bot hall dock",
-    "1. (drive bot dock hall)\n2. (search)\n3. (drive bot hall dock)",
+    "1. (drive\u{200b}bot dock hall)\n2) (search)\n3. (drive bot hall dock)\r\n\u{1a}",
     "ff: parsing domain file\n\nff: found legal plan as follows\n\nstep    0: DRIVE BOT DOCK HALL
         1: SEARCH\n        2: DRIVE BOT HALL DOCK\n        3: REACH-GOAL\n\n\
      time spent:    0.00 seconds instantiating 4 easy, 0 hard action templates
@@ -60,6 +60,12 @@ fn every_spelling_gives_the_same_steps() {
 }
 
 #[test]
+fn a_long_line_is_read_once() {
+    assert_eq!(read(&"(search) [1] ".repeat(200_000)).steps.len(), 200_000);
+    assert!(read(&format!("({})", "x".repeat(10_000))).wrong_steps[0].message.len() < 200);
+}
+
+#[test]
 fn an_empty_plan_is_blank_or_announced() {
     for text in ["", "\n", "; cost = 0 (unit cost)\n", "Parsing\nSolution found!\nPlan length: 0\n"]
     {
@@ -81,6 +87,7 @@ fn a_mistyped_step_is_never_noise() {
         "((drive bot dock hall))",
         "drive(bot, dock, hall)",
         "- (drive bot dock hall)",
+        "Then: (drive bot dock hall)",
         "drvie bot dock hall",
         "drive bot dok hall (2)",
         "3: DRVIE BOT DOK HALL",
@@ -103,6 +110,9 @@ fn a_mistyped_step_is_never_noise() {
 #[test]
 fn other_text_is_an_error_between_steps_and_a_warning_around_them() {
     assert_eq!(codes(&read("(search)\nand then\n(search)").errors), ["plan-syntax"]);
+    for bare in ["search\nserch", "serch\nsearch", "1. search"] {
+        assert_eq!(codes(&read(bare).errors), ["plan-syntax"], "{bare}");
+    }
     let fenced = read("```\n(search)\n```");
     assert_eq!((fenced.steps.len(), codes(&fenced.warnings)), (1, vec!["plan-noise"; 2]));
     assert_eq!(codes(&read("1: (search)\n0: (search)").warnings), ["plan-order"]);
