@@ -1,7 +1,7 @@
 //! The ground actions and rules that come closest to meeting a need.
 
 use shakey_budget::{Budget, MILLISECOND, Stop};
-use shakey_pddl::{ActionId, Condition, ObjectId, Span, Term, VariableId, Variables};
+use shakey_pddl::{ActionId, Condition, Model, ObjectId, Span, Term, VariableId, Variables};
 
 use crate::need::{Evaluator, Need, Needs, weight};
 use crate::relaxation::Relaxation;
@@ -12,9 +12,27 @@ const MOST_INSTANCES: usize = 1000;
 
 /// A ground action or rule, and what keeps it from applying.
 pub struct Achiever {
-    /// The action and its arguments; `None` for a rule.
+    /// The action, with its arguments if there are objects for them; `None` for a rule.
     pub step: Option<(ActionId, Vec<ObjectId>)>,
     pub needs: Needs,
+}
+
+impl Achiever {
+    /// Says that this would meet `wanted`, but has the need `lacking`.
+    pub fn complaint(&self, model: &Model, wanted: &Need, lacking: &Need) -> String {
+        let (wanted, needed) = (wanted.text(model), lacking.text(model));
+        let value = if matches!(lacking, Need::Value(..)) { "a value for " } else { "" };
+        let Some((id, arguments)) = &self.step else {
+            return format!("the rule for {wanted} needs {needed}");
+        };
+        let action = &model.actions[*id];
+        let step = if arguments.len() == action.arity {
+            model.ground_text(&action.name, arguments)
+        } else {
+            format!("`{}`", action.name)
+        };
+        format!("{step} would give {wanted}, but needs {value}{needed}")
+    }
 }
 
 /// An action, perhaps with one of its effects in view, or a rule.
@@ -109,6 +127,12 @@ impl<'m> Relaxation<'m> {
         budget.attempt(20 * MILLISECOND, |budget| {
             let mut evaluator = Evaluator::new(self, schema.variables, budget);
             if !terms.iter().zip(arguments).all(|(&term, &object)| evaluator.unify(term, object)) {
+                return Ok(());
+            }
+            let mut open = schema.open.iter().map(|&id| &schema.variables[id]);
+            if let Some(variable) = open.find(|variable| self.model.range(variable).is_empty()) {
+                let needs = vec![(Need::Object(variable.types.clone()), variable.span)];
+                found.push(Achiever { step: schema.action.map(|id| (id, Vec::new())), needs });
                 return Ok(());
             }
             let order = order(&schema, &evaluator.values);

@@ -3,17 +3,19 @@
 //! Any need on the way would unblock the rest, so the likeliest oversights are tried first, and
 //! kept only if the relaxation shows that they help.
 
-use indexmap::IndexMap;
+mod argument;
+
+use std::rc::Rc;
+
+use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use shakey_budget::{Budget, MILLISECOND, Stop};
-use shakey_pddl::{ActionId, Goal, Model, ObjectId, PredicateId, Span};
+use shakey_pddl::{Goal, Model, ObjectId, PredicateId, Span};
 
-use crate::need::{Evaluator, Need, Needs};
+use crate::achievers::Achiever;
+use crate::need::{Evaluator, Need, Needs, weight};
 use crate::relaxation::Relaxation;
 use crate::subset::minimal;
-
-/// How many links of a long chain are shown at each end.
-const SHOWN: usize = 4;
 
 /// How many alternative remedies are looked for.
 const MOST_REMEDIES: usize = 3;
@@ -42,11 +44,22 @@ pub struct Chains<'a> {
 }
 
 struct Link {
-    /// The position of the need that this one stands in the way of.
-    parent: Option<usize>,
-    /// The action that has this need; `None` for a rule or the goal.
-    step: Option<(ActionId, Vec<ObjectId>)>,
+    /// The position of the need that this one stands in the way of, and the action or rule between
+    /// them. The goal's own needs have none.
+    parent: Option<(usize, Rc<Achiever>)>,
     span: Span,
+    /// The actions and rules that come close to meeting this need.
+    achievers: Vec<Rc<Achiever>>,
+}
+
+impl Link {
+    fn new(parent: Option<(usize, Rc<Achiever>)>, span: Span) -> Self {
+        Self { parent, span, achievers: Vec::new() }
+    }
+
+    fn closest(&self) -> Option<&Rc<Achiever>> {
+        self.achievers.iter().min_by_key(|achiever| weight(&achiever.needs))
+    }
 }
 
 impl Relaxation<'_> {
@@ -63,18 +76,20 @@ impl<'a> Chains<'a> {
         budget: &mut Budget,
     ) -> Result<Self, Stop> {
         let first = relaxation.unmet(goal, budget)?.into_iter();
-        let first = first.map(|(need, span)| (need, Link { parent: None, step: None, span }));
+        let first = first.map(|(need, span)| (need, Link::new(None, span)));
         let mut links: IndexMap<_, _> = first.collect();
         budget.attempt(300 * MILLISECOND, |budget| {
             let mut next = 0;
             while let Some((need, _)) = links.get_index(next) {
-                for achiever in relaxation.achievers(need, budget)? {
-                    for (need, span) in achiever.needs {
-                        let link =
-                            || Link { parent: Some(next), step: achiever.step.clone(), span };
-                        links.entry(need).or_insert_with(link);
+                let achievers = relaxation.achievers(need, budget)?.into_iter().map(Rc::new);
+                let achievers = achievers.collect_vec();
+                for achiever in &achievers {
+                    for (need, span) in &achiever.needs {
+                        let link = Link::new(Some((next, achiever.clone())), *span);
+                        links.entry(need.clone()).or_insert(link);
                     }
                 }
+                links[next].achievers = achievers;
                 next += 1;
             }
             Ok(())
@@ -85,6 +100,32 @@ impl<'a> Chains<'a> {
     /// The needs of the goal itself.
     pub fn first(&self) -> impl Iterator<Item = &Need> {
         self.links.iter().take_while(|(_, link)| link.parent.is_none()).map(|(need, _)| need)
+    }
+
+    /// Leads the chains through actions that `remedy` unblocks. A shorter way that stays blocked
+    /// would make a false argument.
+    pub fn reroute(&mut self, remedy: &[Need], budget: &mut Budget) -> Result<(), Stop> {
+        let changed = granted(self.relaxation.model, remedy);
+        let after = Relaxation::new(&changed, budget)?;
+        let mut reached: IndexSet<_> = (0..self.first().count()).collect();
+        let mut next = 0;
+        while let Some(&parent) = reached.get_index(next) {
+            for achiever in self.links[parent].achievers.clone() {
+                budget.tick(200 * achiever.needs.len() as u64)?;
+                if !achiever.needs.iter().all(|(need, _)| need.may_be_met(&after)) {
+                    continue;
+                }
+                for (need, span) in &achiever.needs {
+                    let (index, _, link) =
+                        self.links.get_full_mut(need).expect("a need has a link");
+                    if reached.insert(index) {
+                        (link.parent, link.span) = (Some((parent, achiever.clone())), *span);
+                    }
+                }
+            }
+            next += 1;
+        }
+        Ok(())
     }
 
     /// Sets of `allowed` needs that, met from the start, bring the goal within reach. The smallest
@@ -103,6 +144,10 @@ impl<'a> Chains<'a> {
         ranked.sort_by_key(|&(rank, _)| rank);
         let mut remedies = Vec::from_iter(self.remedy(&ranked, budget)?);
         budget.attempt(500 * MILLISECOND, |budget| {
+            let kinds = |remedy: &Remedy| remedy.iter().map(Need::predicate).unique().count();
+            if remedies.first().is_some_and(|first| kinds(first) > 1) {
+                remedies.extend(self.uniform_remedy(&ranked, budget)?);
+            }
             while let Some(last) = remedies.last().filter(|_| remedies.len() < MOST_REMEDIES) {
                 ranked
                     .retain(|(rank, need)| rank.0 <= Likelihood::Possible && !last.contains(need));
@@ -112,6 +157,22 @@ impl<'a> Chains<'a> {
             Ok(())
         })?;
         Ok(remedies.into_iter().min_set_by_key(Vec::len))
+    }
+
+    /// A remedy with a single predicate. One slip, such as a lost effect, is likelier than several.
+    fn uniform_remedy(
+        &self,
+        ranked: &[(Rank, &Need)],
+        budget: &mut Budget,
+    ) -> Result<Option<Remedy>, Stop> {
+        let honest = ranked.iter().copied().filter(|(rank, _)| rank.0 < Likelihood::GivenAway);
+        for predicate in honest.clone().map(|(_, need)| need.predicate()).unique() {
+            let alike = honest.clone().filter(|(_, need)| need.predicate() == predicate);
+            if let Some(remedy) = self.remedy(&alike.collect_vec(), budget)? {
+                return Ok(Some(remedy));
+            }
+        }
+        Ok(None)
     }
 
     fn remedy(
@@ -175,71 +236,6 @@ impl<'a> Chains<'a> {
         let mut statics =
             self.relaxation.writes.iter_enumerated().filter(|(_, writes)| writes.is_empty());
         statics.any(|(id, _)| self.relaxation.may_hold(id, &[object]))
-    }
-
-    /// The first need that `root` stands in the way of, and the argument from there to `root`.
-    pub fn argument(&self, root: &Need) -> (&Need, Vec<(Span, String)>) {
-        let model = self.relaxation.model;
-        let (mut need, mut link) = self.links.get_key_value(root).expect("a root has a link");
-        let (span, mut last) = self.last_word(root);
-        if let Need::Literal(id, arguments, true) = root
-            && arguments.len() > 1
-            && self.is_absent(*id, arguments)
-        {
-            let (name, subject) = (&model.predicates[*id].name, &model.objects[arguments[0]].name);
-            last += &format!("; no ({name} {subject} ...) ever holds");
-        }
-        let mut notes = vec![(span, last)];
-        while let Some((parent, above)) = link.parent.and_then(|at| self.links.get_index(at)) {
-            let (wanted, needed) = (parent.text(model), need.text(model));
-            let needed = if matches!(need, Need::Value(..)) {
-                format!("a value for {needed}")
-            } else {
-                needed
-            };
-            let note = match &link.step {
-                Some((action, arguments)) => {
-                    let step = model.ground_text(&model.actions[*action].name, arguments);
-                    format!("{step} would give {wanted}, but needs {needed}")
-                }
-                None => format!("the rule for {wanted} needs {needed}"),
-            };
-            notes.push((link.span, note));
-            (need, link) = (parent, above);
-        }
-        notes.reverse();
-        if notes.len() > 2 * SHOWN + 1 {
-            let skipped = SHOWN..notes.len() - SHOWN;
-            let note = (notes[SHOWN].0, format!("and so on, through {} more", skipped.len()));
-            notes.splice(skipped, [note]);
-        }
-        (need, notes)
-    }
-
-    /// The place that asks for `need`.
-    pub fn span(&self, need: &Need) -> Span {
-        self.links[need].span
-    }
-
-    /// Why nothing meets `need`.
-    fn last_word(&self, need: &Need) -> (Span, String) {
-        let (model, text) = (self.relaxation.model, need.text(self.relaxation.model));
-        match (need, self.relaxation.writer(need)) {
-            (Need::Value(id, _), _) => {
-                let note = format!("{text} has no value in :init, so that action never applies");
-                (model.functions[*id].span, note)
-            }
-            (Need::Literal(..), Some(effect)) => (
-                effect,
-                format!("{text} is false, and no action that makes it true can apply first"),
-            ),
-            (Need::Literal(id, ..), None) => {
-                let predicate = &model.predicates[*id];
-                let maker = if predicate.stratum.is_some() { "rule" } else { "action" };
-                (predicate.span, format!("{text} is false, and no {maker} makes it true"))
-            }
-            (Need::Impossible, _) => (self.span(need), "no objects satisfy this".into()),
-        }
     }
 }
 

@@ -20,6 +20,8 @@ use crate::{Answer, Explanation, Fix, Planner, Reason, listed, step_texts};
 
 /// How many faults, one hidden behind another, are looked for.
 const MOST_ROUNDS: usize = 4;
+/// How many independent chains are shown.
+const MOST_CHAINS: usize = 10;
 /// How many sets of goals of one size are tried, to improve on a minimal conflict.
 const MOST_SUBSETS: usize = 200;
 
@@ -33,9 +35,11 @@ pub fn explain(
     explanation: &mut Explanation,
     budget: &mut Budget,
 ) -> Result<(), Stop> {
-    let lab = Lab::new(planner, 1000 * MILLISECOND + 3 * effort);
+    // An experiment may be as hard as the proof, but only a few such are worth the wait.
+    let lab = Lab::new(planner, 1000 * MILLISECOND + 2 * effort);
+    let share = 4000 * MILLISECOND + 3 * effort;
     let Explanation { reasons, fixes } = explanation;
-    budget.attempt(8 * lab.allowance, |budget| {
+    budget.attempt(2 * share, |budget| {
         for remedy in lab.diagnose(model, reasons, budget)? {
             let fix = lab.init_fix(model, remedy, budget)?;
             fixes.extend(
@@ -44,7 +48,11 @@ pub fn explain(
         }
         Ok(())
     })?;
-    fixes.extend(budget.attempt(4 * lab.allowance, |b| lab.goal_fix(model, b))?.flatten());
+    // Giving up most of the goal is a last resort.
+    let goals = conjuncts(&model.goal.condition).len();
+    let is_worthwhile = |fix: &Fix| fixes.is_empty() || 2 * fix.remove_from_goal.len() <= goals;
+    let fix = budget.attempt(share, |budget| lab.goal_fix(model, budget))?.flatten();
+    fixes.extend(fix.filter(is_worthwhile));
     Ok(())
 }
 
@@ -148,7 +156,8 @@ impl<'a> Lab<'a> {
                 return Ok(remedies);
             }
             let name = &model.predicates[id].name;
-            notes.push((delete.atom.span, format!("it would work if `{name}` were never deleted")));
+            let note = format!("there would be a plan if no action deleted `{name}`");
+            notes.push((delete.atom.span, note));
         }
         reasons.last_mut().into_iter().for_each(|reason| reason.notes.append(&mut notes));
         Ok(Vec::new())
@@ -206,27 +215,42 @@ pub fn unreachable_goal(
     budget: &mut Budget,
 ) -> Result<Option<Vec<Remedy>>, Stop> {
     let model = relaxation.model;
-    let chains = Chains::new(relaxation, &model.goal, budget)?;
+    let mut chains = Chains::new(relaxation, &model.goal, budget)?;
     let Some(first) = chains.first().next() else { return Ok(None) };
-    let reason = |root: &Need| {
-        let (goal, mut notes) = chains.argument(root);
-        let wanted = goal.text(model);
-        notes.insert(0, (chains.span(goal), format!("the goal needs {wanted}")));
-        let message = if goal == root {
-            format!("the goal needs {wanted}, which is never true")
-        } else {
-            format!("the goal {wanted} is out of reach, because {}", root.fault(model))
-        };
-        Reason { message, facts: [wanted, root.text(model)].into_iter().dedup().collect(), notes }
-    };
     // This stands if the search for the roots is cut short or finds none.
-    reasons.push(reason(first));
+    reasons.push(chain_reason(model, &chains, first, &[]));
     let remedies = chains.remedies(|_| true, budget)?;
     if let Some(roots) = remedies.first() {
+        chains.reroute(roots, budget)?;
         reasons.pop();
-        reasons.extend(roots.iter().take(10).map(reason));
+        for kind in roots.iter().map(Need::predicate).unique().take(MOST_CHAINS) {
+            let alike = roots.iter().filter(|root| root.predicate() == kind).collect_vec();
+            reasons.push(chain_reason(model, &chains, alike[0], &alike[1..]));
+        }
     }
-    Ok(Some(remedies))
+    // To put into :init a goal that the domain cannot achieve would only hide the fault.
+    let hides = |need: &Need| chains.first().contains(need) && chains.cause(need) != need;
+    Ok(Some(remedies.into_iter().filter(|remedy| !remedy.iter().any(hides)).collect()))
+}
+
+/// The chain from the goal to `root`, which stands for `others` of its kind as well.
+fn chain_reason(model: &Model, chains: &Chains, root: &Need, others: &[&Need]) -> Reason {
+    let ((goal, mut notes), cause) = (chains.argument(root), chains.cause(root));
+    let wanted = goal.text(model);
+    notes.insert(0, (chains.span(goal), format!("the goal needs {wanted}")));
+    let message = match goal {
+        _ if goal != cause => {
+            format!("the goal {wanted} is out of reach, because {}", cause.fault(model))
+        }
+        Need::Object(_) => format!("the goal needs {wanted}, but there is none"),
+        _ => format!("the goal needs {wanted}, which is never true"),
+    };
+    let texts = others.iter().map(|need| need.text(model)).collect_vec();
+    if let Some(next) = others.first() {
+        notes.push((chains.span(next), format!("the goal also depends on {}", listed(&texts))));
+    }
+    let facts = [wanted, root.text(model)].into_iter().chain(texts).unique().collect();
+    Reason { message, facts, notes }
 }
 
 fn conflict_reason(model: &Model, goals: &[&Condition], is_minimal: bool) -> Reason {

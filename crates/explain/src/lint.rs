@@ -1,14 +1,14 @@
 //! Warnings about models that are valid but probably not what was meant.
 
 mod deletes;
+mod predicates;
 mod reachability;
 
-use index_vec::index_vec;
 use shakey_budget::{Budget, MILLISECOND, Stop};
-use shakey_pddl::{Condition, Diagnostic, Effect, Formula, MAX_ERRORS, Model, Term};
+use shakey_pddl::{Diagnostic, Effect, Formula, MAX_ERRORS, Model, Term};
 
 use crate::relaxation::Relaxation;
-use crate::survey::{self, conjuncts, leaves};
+use crate::survey::{self, conjuncts};
 
 /// Checks `model`. Without a problem, only what the domain shows by itself is reported.
 ///
@@ -22,10 +22,13 @@ pub fn lint(
     let mut found = Vec::new();
     contradictions(model, &mut found);
     unused_parameters(model, &mut found);
-    budget.attempt(20 * MILLISECOND, |budget| deletes::forgotten(model, &mut found, budget))?;
+    budget.attempt(20 * MILLISECOND, |budget| {
+        deletes::forgotten(model, has_problem, &mut found, budget)
+    })?;
     if has_problem {
         found.extend(metric(model));
-        predicates(model, &mut found);
+        found.extend(predicates::never_read(model));
+        predicates::never_true(model, &mut found);
         budget.attempt(40 * MILLISECOND, |budget| {
             reachability::check(&Relaxation::new(model, budget)?, &mut found, budget)
         })?;
@@ -101,54 +104,6 @@ fn unused_parameters(model: &Model, found: &mut Vec<Diagnostic>) {
                         .label(parameter.span, "not used"),
                 );
             }
-        }
-    }
-}
-
-/// Every precondition, effect condition, rule body and goal.
-fn conditions(model: &Model) -> impl Iterator<Item = &Condition> {
-    let effects = model.actions.iter().flat_map(survey::effects);
-    let whens = effects
-        .filter_map(|effect| if let Effect::When(when, _) = effect { Some(when) } else { None });
-    let bodies = model.rules.iter().map(|rule| &rule.body);
-    let preconditions = model.actions.iter().map(|action| &action.precondition);
-    preconditions.chain(whens).chain(bodies).chain([&model.goal.condition])
-}
-
-/// Predicates that are never read, or that some condition cannot do without and are never true.
-fn predicates(model: &Model, found: &mut Vec<Diagnostic>) {
-    let mut read = index_vec![false; model.predicates.len()];
-    let mut needed = index_vec![None; model.predicates.len()];
-    for part in conditions(model).flat_map(conjuncts) {
-        if let Formula::Atom(atom) = &part.formula {
-            needed[atom.predicate].get_or_insert(atom.span);
-        }
-        leaves(part, true, &mut |leaf, _| {
-            if let Formula::Atom(atom) = leaf {
-                read[atom.predicate] = true;
-            }
-        });
-    }
-    let writes = survey::writes(model);
-    for (id, predicate) in model.predicates.iter_enumerated() {
-        let (name, add) = (&predicate.name, writes[id].iter().find(|write| write.adds));
-        let is_given = !model.init[id].spans.is_empty();
-        // Untyped domains write types as predicates, and no action need mention every type.
-        let is_a_type = model.types.len() == 1 && predicate.parameters.len() == 1 && add.is_none();
-        if !read[id] && !is_a_type {
-            let message = format!("no condition or goal reads `{name}`");
-            let mut warning =
-                Diagnostic::warning("never-read", message).label(predicate.span, "declared here");
-            warning.labels.extend(add.map(|write| (write.atom.span, "made true here".into())));
-            found.push(warning);
-        } else if let Some(span) = needed[id]
-            && !is_given
-            && add.is_none()
-            && predicate.stratum.is_none()
-        {
-            let message =
-                format!("`{name}` is never true: it is not in :init, and no action adds it");
-            found.push(Diagnostic::warning("never-true", message).label(span, "needed here"));
         }
     }
 }

@@ -1,9 +1,10 @@
 //! What a condition needs and can never have.
 
+use itertools::Itertools;
 use shakey_budget::{Budget, Stop};
 use shakey_pddl::{
-    Condition, Formula, FunctionId, Model, Number, ObjectId, PredicateId, Span, Tuples, VariableId,
-    Variables,
+    Condition, Formula, FunctionId, Model, Number, ObjectId, PredicateId, Span, Tuples, TypeId,
+    VariableId, Variables,
 };
 
 use crate::relaxation::Relaxation;
@@ -16,8 +17,12 @@ pub enum Need {
     Literal(PredicateId, Vec<ObjectId>, bool),
     /// A function must be defined here.
     Value(FunctionId, Vec<ObjectId>),
-    /// A false equality, or an "exists" over no objects. No initial state can help.
-    Impossible,
+    /// Two objects must be the same, or differ.
+    Equal(ObjectId, ObjectId, bool),
+    /// There must be an object of one of these types.
+    Object(Vec<TypeId>),
+    /// One of no alternatives must hold.
+    Nothing,
 }
 
 /// Needs, each with the place that asks for it.
@@ -34,8 +39,33 @@ impl Need {
                 if *positive { atom } else { format!("(not {atom})") }
             }
             Self::Value(id, arguments) => model.ground_text(&model.functions[*id].name, arguments),
-            Self::Impossible => "a condition that no objects satisfy".into(),
+            &Self::Equal(a, b, same) => {
+                let equality = model.ground_text("=", &[a, b]);
+                if same { equality } else { format!("(not {equality})") }
+            }
+            Self::Object(types) => format!("an object of type {}", type_names(model, types)),
+            Self::Nothing => "(or)".into(),
         }
+    }
+
+    /// Whether `relaxation` leaves room for this need to be met.
+    pub fn may_be_met(&self, relaxation: &Relaxation) -> bool {
+        match self {
+            Self::Literal(id, arguments, true) => relaxation.may_hold(*id, arguments),
+            Self::Literal(id, arguments, false) => relaxation.may_fail(*id, arguments),
+            Self::Value(id, arguments) => relaxation.is_defined(*id, arguments),
+            _ => false,
+        }
+    }
+
+    /// The predicate, if this is a literal.
+    pub fn predicate(&self) -> Option<PredicateId> {
+        if let Self::Literal(id, ..) = self { Some(*id) } else { None }
+    }
+
+    /// Whether no initial state could help.
+    pub fn is_impossible(&self) -> bool {
+        !matches!(self, Self::Literal(..) | Self::Value(..))
     }
 
     /// A clause which says that the need is not met.
@@ -48,6 +78,7 @@ impl Need {
                     model.ground_text(&model.predicates[*id].name, arguments)
                 )
             }
+            Self::Object(types) => format!("no object has type {}", type_names(model, types)),
             _ => format!("{} is never true", self.text(model)),
         }
     }
@@ -63,7 +94,7 @@ impl Need {
                 predicate.stratum.is_none() && typed(&predicate.parameters, arguments)
             }
             Self::Value(id, arguments) => typed(&model.functions[*id].parameters, arguments),
-            Self::Impossible => false,
+            _ => false,
         }
     }
 
@@ -81,9 +112,13 @@ impl Need {
                 push(&mut model.values[*id].arguments, arguments, span);
                 model.values[*id].numbers.push(number);
             }
-            Self::Impossible => {}
+            _ => {}
         }
     }
+}
+
+fn type_names(model: &Model, types: &[TypeId]) -> String {
+    types.iter().map(|&id| format!("`{}`", model.types[id].name)).join(" or ")
 }
 
 /// A value for a missing entry: that of the way back if there is one, and otherwise 1.
@@ -107,7 +142,7 @@ fn push(tuples: &mut Tuples, row: &[ObjectId], span: Span) {
 
 /// A need that nothing can meet weighs more than any number of those that something can.
 pub fn weight(needs: &[(Need, Span)]) -> usize {
-    needs.iter().map(|(need, _)| if *need == Need::Impossible { 1 << 20 } else { 1 }).sum()
+    needs.iter().map(|(need, _)| if need.is_impossible() { 1 << 20 } else { 1 }).sum()
 }
 
 /// Evaluates the conditions of one schema in a relaxation.
@@ -133,24 +168,30 @@ impl<'a> Evaluator<'a> {
         let span = condition.span;
         let unless = |met: bool, need| Ok(if met { Vec::new() } else { vec![(need, span)] });
         let mut each = |every, parts: &[Condition]| {
-            combine(every, span, parts.iter().map(|part| self.needs(part, wanted)))
+            combine(every, (Need::Nothing, span), parts.iter().map(|part| self.needs(part, wanted)))
         };
         match &condition.formula {
             Formula::Atom(atom) => {
-                let (id, arguments) = (atom.predicate, ground(&atom.terms, &self.values));
-                let may = if wanted { Relaxation::may_hold } else { Relaxation::may_fail };
-                unless(may(self.relaxation, id, &arguments), Need::Literal(id, arguments, wanted))
+                let need = Need::Literal(atom.predicate, ground(&atom.terms, &self.values), wanted);
+                unless(need.may_be_met(self.relaxation), need)
             }
             Formula::Equal(a, b) => {
                 let objects = ground(&[*a, *b], &self.values);
-                unless((objects[0] == objects[1]) == wanted, Need::Impossible)
+                unless(
+                    (objects[0] == objects[1]) == wanted,
+                    Need::Equal(objects[0], objects[1], wanted),
+                )
             }
             Formula::Not(inner) => self.needs(inner, !wanted),
             Formula::And(parts) => each(wanted, parts),
             Formula::Or(parts) => each(!wanted, parts),
             Formula::Imply(premise, conclusion) => {
                 let sides = [(conclusion, wanted), (premise, !wanted)].into_iter();
-                combine(!wanted, span, sides.map(|(side, wanted)| self.needs(side, wanted)))
+                combine(
+                    !wanted,
+                    (Need::Nothing, span),
+                    sides.map(|(side, wanted)| self.needs(side, wanted)),
+                )
             }
             Formula::Exists(ids, body) => self.quantified(!wanted, ids, body, wanted),
             Formula::Forall(ids, body) => self.quantified(wanted, ids, body, wanted),
@@ -166,30 +207,31 @@ impl<'a> Evaluator<'a> {
     ) -> Result<Needs, Stop> {
         let [id, rest @ ..] = ids else { return self.needs(body, wanted) };
         let range = self.relaxation.model.range(&self.variables[*id]);
+        let variable = &self.variables[*id];
+        let lacking = (Need::Object(variable.types.clone()), variable.span);
         let cases = range.iter().map(|&object| {
             self.values[id.index()] = Some(object);
             self.quantified(every, rest, body, wanted)
         });
-        combine(every, body.span, cases)
+        combine(every, lacking, cases)
     }
 }
 
-/// The needs of `every` part, or else those of the part that is closest to holding.
+/// The needs of `every` part, or else those of the part that is closest to holding. A choice among
+/// no parts has the need `lacking`.
 fn combine(
     every: bool,
-    span: Span,
-    parts: impl Iterator<Item = Result<Needs, Stop>>,
+    lacking: (Need, Span),
+    mut parts: impl Iterator<Item = Result<Needs, Stop>>,
 ) -> Result<Needs, Stop> {
-    let mut needs = if every { Vec::new() } else { vec![(Need::Impossible, span)] };
-    for part in parts {
-        let part = part?;
-        if every {
-            needs.extend(part);
-        } else if part.is_empty() {
-            return Ok(part);
-        } else if weight(&part) < weight(&needs) {
-            needs = part;
-        }
+    if every {
+        return parts.flatten_ok().collect();
     }
-    Ok(needs)
+    let mut closest = parts.next().unwrap_or_else(|| Ok(vec![lacking]))?;
+    while !closest.is_empty()
+        && let Some(part) = parts.next().transpose()?
+    {
+        closest = std::cmp::min_by_key(closest, part, |needs| weight(needs));
+    }
+    Ok(closest)
 }

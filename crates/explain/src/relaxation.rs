@@ -72,7 +72,9 @@ pub fn size(model: &Model) -> u64 {
     let tables = model.init.iter().chain(model.values.iter().map(|values| &values.arguments));
     let atoms: usize = tables.map(|tuples| tuples.spans.len()).sum();
     let schemas = model.actions.len() + model.rules.len() + model.predicates.len();
-    (atoms + model.objects.len() + 50 * schemas) as u64
+    let mut goals = 0;
+    survey::leaves(&model.goal.condition, true, &mut |_, _| goals += 1);
+    (atoms + model.objects.len() + 5 * goals + 50 * schemas) as u64
 }
 
 struct Rewriter<'m> {

@@ -92,10 +92,28 @@ pub fn lookups<'m>(effects: impl IntoIterator<Item = &'m Effect>) -> Vec<Lookup<
 
 /// The parts of a conjunction, however it is nested.
 pub fn conjuncts(condition: &Condition) -> Vec<&Condition> {
-    match &condition.formula {
-        Formula::And(parts) => parts.iter().flat_map(conjuncts).collect(),
-        _ => vec![condition],
-    }
+    each_conjunct(condition).collect()
+}
+
+fn each_conjunct(condition: &Condition) -> impl Iterator<Item = &Condition> {
+    let mut pending = vec![std::slice::from_ref(condition).iter()];
+    std::iter::from_fn(move || {
+        loop {
+            match pending.last_mut()?.next() {
+                Some(Condition { formula: Formula::And(inner), .. }) => pending.push(inner.iter()),
+                Some(part) => return Some(part),
+                None => drop(pending.pop()),
+            }
+        }
+    })
+}
+
+/// The atoms among the conjuncts of `condition`.
+pub fn required(condition: &Condition) -> impl Iterator<Item = &Atom> {
+    each_conjunct(condition).filter_map(|part| match &part.formula {
+        Formula::Atom(atom) => Some(atom),
+        _ => None,
+    })
 }
 
 /// Visits each atom and equality, saying whether it occurs positively.

@@ -4,9 +4,12 @@
 //! Following that plan in the real task, with detours where it needs them, leads to the place
 //! where the loss is felt.
 
+use index_vec::index_vec;
 use itertools::Itertools;
 use shakey_budget::{Budget, Stop};
-use shakey_pddl::{Condition, Effect, Formula, Goal, Model, PredicateId, Span, Step, Term};
+use shakey_pddl::{
+    Condition, Effect, Formula, Goal, Model, ObjectId, PredicateId, Span, Step, Term,
+};
 use shakey_validate::{State, Verdict, validate};
 
 use crate::chain::{Chains, Remedy};
@@ -76,24 +79,22 @@ impl Trap {
         budget: &mut Budget,
     ) -> Result<Option<Vec<Remedy>>, Stop> {
         let relaxation = Relaxation::new(&self.model, budget)?;
-        let chains = Chains::new(&relaxation, &self.model.goal, budget)?;
-        let Some(first) = chains.first().next().filter(|_| !self.steps.is_empty()) else {
+        let mut chains = Chains::new(&relaxation, &self.model.goal, budget)?;
+        let Some(first) = chains.first().next().filter(|_| !self.steps.is_empty()).cloned() else {
             return Ok(None);
         };
-        let remedies = chains.remedies(|_| true, budget)?;
-        reasons.push(self.reason(
-            &relaxation,
-            &chains,
-            remedies.first().map_or(first, |roots| &roots[0]),
-        ));
+        let counters = counters(&relaxation, budget)?;
+        let is_sensible = |need: &Need| need.predicate().is_none_or(|id| !counters.contains(&id));
+        // Another value of the same predicate is no deeper cause.
+        let roots = chains.remedies(is_sensible, budget)?.into_iter().next();
+        let roots = roots.filter(|roots| roots[0].predicate() != first.predicate());
+        let roots = roots.unwrap_or(vec![first]);
+        chains.reroute(&roots, budget)?;
+        reasons.push(self.reason(&relaxation, &chains, &roots[0]));
 
         // Only what the real start can never reach is worth adding to it.
         let start = Relaxation::new(real, budget)?;
-        let is_new = |need: &Need| match need {
-            Need::Literal(id, arguments, true) => !start.may_hold(*id, arguments),
-            Need::Literal(id, arguments, false) => !start.may_fail(*id, arguments),
-            _ => true,
-        };
+        let is_new = |need: &Need| is_sensible(need) && !need.may_be_met(&start);
         let onward = Chains::new(&relaxation, &real.goal, budget)?;
         let chains = if onward.first().next().is_some() { &onward } else { &chains };
         chains.remedies(is_new, budget).map(Some)
@@ -106,19 +107,25 @@ impl Trap {
             [first, .., last] if steps.len() > 6 => format!("{first} ... {last}"),
             _ => steps.join(" "),
         };
-        let undone = self
-            .undoing(relaxation, lost)
-            .map(|(index, span)| (span, format!("{} makes {text} false", steps[index])));
-        let needed = (chains.span(lost), format!("after {way}, a plan would need {text}"));
-        let is_fluent = matches!(root, Need::Literal(id, ..) if !relaxation.writes[*id].is_empty());
-        let message = if is_fluent && undone.is_some() {
-            format!("{text} gets used up: a plan needs it again, and nothing can bring it back")
-        } else if root == lost {
-            format!("{text} is out of reach after {}", steps[steps.len() - 1])
-        } else {
-            let last = &steps[steps.len() - 1];
-            format!("there is no way back to {text} after {last}, because {}", root.fault(model))
+        let undone = |need: &Need| {
+            let (index, span) = self.undoing(relaxation, need)?;
+            Some((span, format!("{} makes {} false", steps[index], need.text(model))))
         };
+        let needed = (chains.span(lost), format!("after {way}, a plan would need {text}"));
+        let (last, fault) = (&steps[steps.len() - 1], root.fault(model));
+        let is_fluent = root.predicate().is_some_and(|id| !relaxation.writes[id].is_empty());
+        let spent = [root, lost].into_iter().find(|need| is_fluent && undone(need).is_some());
+        let message = if let Some(spent) = spent {
+            let spent = spent.text(model);
+            format!("{spent} gets used up: a plan needs it again, and nothing can bring it back")
+        } else if undone(lost).is_some() {
+            format!("there is no way back to {text} after {last}, because {fault}")
+        } else if root == lost {
+            format!("{text} is out of reach after {last}")
+        } else {
+            format!("{text} is out of reach after {last}, because {fault} from then on")
+        };
+        let undone = undone(root).or_else(|| undone(lost));
         let facts = [text, root.text(model)].into_iter().dedup().collect();
         Reason {
             message,
@@ -142,6 +149,30 @@ impl Trap {
             Some((index, write.atom.span))
         })
     }
+}
+
+/// The static predicates that order the values of a counter, such as levels of fuel. A missing way
+/// back is no oversight there.
+///
+/// Such an order never goes both ways, and only it and the counter speak of its objects.
+fn counters(relaxation: &Relaxation, budget: &mut Budget) -> Result<Vec<PredicateId>, Stop> {
+    let model = relaxation.model;
+    let mut mentions = index_vec![0; model.objects.len()];
+    for id in model.predicates.indices() {
+        for &object in relaxation.atoms(id).flatten().unique() {
+            budget.tick(50)?;
+            mentions[object] += 1;
+        }
+    }
+    let is_counter = |&id: &PredicateId| {
+        let is_step = |tuple: &[ObjectId]| {
+            matches!(*tuple, [a, b] if mentions[a].max(mentions[b]) <= 2
+                && !relaxation.may_hold(id, &[b, a]))
+        };
+        let mut tuples = model.init[id].iter();
+        relaxation.writes[id].is_empty() && tuples.len() > 1 && tuples.all(is_step)
+    };
+    Ok(model.predicates.indices().filter(is_counter).collect())
 }
 
 fn starting_after(model: &Model, steps: &[Step], budget: &mut Budget) -> Result<Model, Stop> {

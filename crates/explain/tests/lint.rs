@@ -37,6 +37,62 @@ fn a_right_model_gets_no_warning() {
 }
 
 #[test]
+fn a_problem_need_not_use_every_action() {
+    let with = |actions: &str| {
+        let declarations = "(total-cost))\n  (:action sail";
+        warnings(
+            declarations,
+            &format!("(total-cost)) (:predicates (tug)) {actions} (:action sail"),
+        )
+    };
+    let tow = "(:action tow :parameters (?p - port) :precondition (tug) :effect (moored ?p))";
+    assert_eq!(with(tow), ["`tug` is never true, so `tow` can never apply"]);
+    assert_eq!(with(&format!("{tow} {}", tow.replace("tow", "push"))), [""; 0]);
+
+    let circle =
+        "(:action circle :parameters (?p - port) :precondition (and (route ?p ?p) (not (tug)))";
+    assert_eq!(
+        with(&format!("{circle} :effect (empty))")),
+        ["`circle` can never apply in this problem"]
+    );
+    assert_eq!(with(&format!("{circle} :effect (and (not (moored ?p)) (moored east)))")), [""; 0]);
+}
+
+#[test]
+fn only_moves_and_trades_suggest_a_delete() {
+    let count = |predicates: &str, actions: &str, init: &str| {
+        let model = shakey_testkit::model(
+            &format!("(define (domain d) (:predicates {predicates}) {actions})"),
+            &format!("(define (problem p) (:objects a b c) (:init {init}) (:goal (and)))"),
+        );
+        let found = shakey_explain::lint(&model, true, &mut Budget::default()).unwrap();
+        found.iter().filter(|warning| warning.code == "forgotten-delete").count()
+    };
+    let teach = "(:action teach :parameters (?x ?y ?z)
+        :precondition (and (knows ?x ?z) (tutor ?x) (pupil ?y)) :effect (knows ?y ?z))";
+    assert_eq!(
+        count("(knows ?x ?y) (tutor ?x) (pupil ?x)", teach, "(knows a c) (tutor a) (pupil b)"),
+        0
+    );
+    let bond = "(:action bond :parameters (?x ?y ?z) :precondition (bond ?x ?y)
+        :effect (and (bond ?x ?z) (bond ?z ?x)))";
+    assert_eq!(count("(bond ?x ?y)", bond, "(bond a b) (bond b a)"), 0);
+    let trade =
+        "(:action take :parameters (?x) :precondition (idle) :effect (and (not (idle)) (has ?x)))
+        (:action serve :parameters (?x) :precondition (has ?x) :effect (and (idle) (served ?x)))";
+    assert_eq!(count("(idle) (has ?x) (served ?x)", trade, "(idle)"), 1);
+}
+
+#[test]
+fn a_move_without_a_delete_shows_in_the_domain_alone() {
+    for slip in ["", "(not (moored ?b))"] {
+        let model = shakey_testkit::model(&DOMAIN.replace("(not (moored ?a))", slip), PROBLEM);
+        let found = shakey_explain::lint(&model, false, &mut Budget::default()).unwrap();
+        assert_eq!(found[0].message, "`sail` probably forgets to delete (moored ?a)");
+    }
+}
+
+#[test]
 fn each_forgotten_delete_is_named() {
     for (action, atom) in [
         ("sail", "(moored ?a)"),

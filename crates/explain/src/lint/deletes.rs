@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use shakey_budget::{Budget, Stop};
-use shakey_pddl::{Action, Atom, Diagnostic, Effect, Formula, Model, Term};
+use shakey_pddl::{Action, Atom, Diagnostic, Effect, Model, PredicateId, Term};
 
-use crate::survey::{self, conjuncts};
+use crate::survey::{self, required};
 
 /// What an action plainly needs and adds, and all that it may delete.
 struct Outline<'m> {
@@ -17,6 +17,7 @@ struct Outline<'m> {
 
 pub fn forgotten(
     model: &Model,
+    has_problem: bool,
     found: &mut Vec<Diagnostic>,
     budget: &mut Budget,
 ) -> Result<(), Stop> {
@@ -32,18 +33,23 @@ pub fn forgotten(
             if outline.deletes.iter().any(|delete| may_match(outline.action, delete, kept)) {
                 continue;
             }
-            let is_lasting =
-                !deleted.contains(&kept.predicate) && !model.init[kept.predicate].spans.is_empty();
+            let is_lasting = !deleted.contains(&kept.predicate);
             for &(other, add) in adders.get(&kept.predicate).into_iter().flatten() {
                 budget.tick(20)?;
                 let (suspect, evidence) = if std::ptr::eq(outline, other) {
-                    (moves(model, outline, kept, add, budget)?, "and then this holds as well")
+                    let is_static = |id| !deleted.contains(&id) && !adders.contains_key(&id);
+                    let moves = match moved_place(outline, kept, add, is_static, budget)? {
+                        Some(place) if has_problem => is_single(model, kept, place, budget)?,
+                        Some(_) => is_lasting,
+                        None => false,
+                    };
+                    (moves, "and then this holds as well")
                 } else if is_inverse(other, outline, kept, budget)? {
                     (true, "the opposite action adds it back")
                 } else {
                     (
-                        is_lasting && gives_back(other, add, outline, kept, budget)?,
-                        "added back, but never deleted",
+                        is_lasting && is_traded(other, add, outline, kept, budget)?,
+                        "made true here, but never deleted",
                     )
                 };
                 if suspect {
@@ -62,32 +68,43 @@ fn may_match(action: &Action, delete: &Atom, kept: &Atom) -> bool {
         && delete.terms.iter().zip(&kept.terms).all(|(a, b)| a == b || quantified(a))
 }
 
-/// Whether `add` gives a new value to an argument of `kept` that has only one at the start.
-fn moves(
-    model: &Model,
+/// The argument of `kept` to which `add` gives a new value, if that looks like a move.
+fn moved_place(
     outline: &Outline,
     kept: &Atom,
     add: &Atom,
+    is_static: impl Fn(PredicateId) -> bool,
     budget: &mut Budget,
-) -> Result<bool, Stop> {
+) -> Result<Option<usize>, Stop> {
+    budget.tick(10 * (outline.needs.len() + outline.deletes.len() * outline.adds.len()) as u64)?;
     let differing: Vec<_> =
         (0..kept.terms.len()).filter(|&i| kept.terms[i] != add.terms[i]).collect();
     let types = |term| match term {
         Term::Variable(id) => Some(&outline.action.variables[id].types),
         Term::Object(_) => None,
     };
-    let [place] = differing[..] else { return Ok(false) };
-    let alike = types(kept.terms[place]).zip(types(add.terms[place])).is_none_or(|(a, b)| a == b);
+    let [place] = differing[..] else { return Ok(None) };
+    // Untyped domains write types as static predicates.
+    let kinds = |term| {
+        let guards = outline.needs.iter().filter(|need| need.terms == [term]);
+        guards.map(|need| need.predicate).filter(|&id| is_static(id)).collect::<FxHashSet<_>>()
+    };
+    let (from, to) = (kept.terms[place], add.terms[place]);
+    let alike = types(from).zip(types(to)).is_none_or(|(a, b)| a == b)
+        && (kinds(from).is_empty() || kinds(to).is_empty() || !kinds(from).is_disjoint(&kinds(to)));
     // If another fact makes the same move, this one is the trail that it leaves.
     let is_trail = outline.deletes.iter().cartesian_product(&outline.adds).any(|(from, to)| {
         let mut changes = from.terms.iter().zip(&to.terms);
         from.predicate == to.predicate
             && changes.any(|change| change == (&kept.terms[place], &add.terms[place]))
     });
-    if !alike || is_trail || outline.deletes.iter().any(|delete| delete.predicate == kept.predicate)
-    {
-        return Ok(false);
-    }
+    let writes = outline.adds.iter().chain(&outline.deletes);
+    let is_alone = writes.filter(|atom| atom.predicate == kept.predicate).count() == 1;
+    Ok((alike && is_alone && !is_trail).then_some(place))
+}
+
+/// Whether the argument of `kept` at `place` has just one value at the start.
+fn is_single(model: &Model, kept: &Atom, place: usize, budget: &mut Budget) -> Result<bool, Stop> {
     let mut values = FxHashMap::default();
     for tuple in model.init[kept.predicate].iter() {
         budget.tick(100)?;
@@ -117,15 +134,26 @@ fn is_inverse(
     correspond(&made.chain(unmade).collect_vec(), &[], budget)
 }
 
-/// Whether `other` consumes something that `outline` adds, and its `add` is the fact `kept`.
-fn gives_back(
+/// Whether `other` gets the fact `kept`, by its `add`, in exchange for something that `outline` makes
+/// without giving up anything in return.
+fn is_traded(
     other: &Outline,
     add: &Atom,
     outline: &Outline,
     kept: &Atom,
     budget: &mut Budget,
 ) -> Result<bool, Stop> {
-    for &made in &outline.adds {
+    budget.tick(5 * (other.adds.len() * outline.deletes.len()) as u64)?;
+    let is_given_up = |gain: &&Atom| outline.deletes.iter().any(|d| d.predicate == gain.predicate);
+    if other.adds.iter().any(is_given_up) {
+        return Ok(false);
+    }
+    // A fact that merely moves, such as whose turn it is, is no price.
+    let stays = |made: &&&Atom| {
+        outline.deletes.iter().chain(&other.adds).all(|atom| atom.predicate != made.predicate)
+    };
+    budget.tick(5 * (outline.adds.len() * (outline.deletes.len() + other.adds.len())) as u64)?;
+    for &made in outline.adds.iter().filter(stays) {
         if correspond(&[(kept, &[add]), (made, &other.deletes), (made, &other.needs)], &[], budget)?
         {
             return Ok(true);
@@ -173,19 +201,21 @@ fn warning(model: &Model, action: &Action, kept: &Atom) -> Diagnostic {
 
 impl<'m> Outline<'m> {
     fn new(action: &'m Action) -> Self {
-        let mut outline = Self { action, needs: Vec::new(), adds: Vec::new(), deletes: Vec::new() };
-        for part in conjuncts(&action.precondition) {
-            if let Formula::Atom(atom) = &part.formula {
-                outline.needs.push(atom);
-            }
-        }
+        let needs = required(&action.precondition).collect();
+        let mut outline = Self { action, needs, adds: Vec::new(), deletes: Vec::new() };
         for effect in &action.effects {
             if let Effect::Add(atom) = effect {
                 outline.adds.push(atom);
             }
         }
+        // An add beats a delete. For an atom that is needed as well, that is an idiom for "keep".
+        let key = |atom: &&'m Atom| (atom.predicate, &atom.terms);
+        let needed: FxHashSet<_> = outline.needs.iter().map(key).collect();
+        let added: FxHashSet<_> = outline.adds.iter().map(key).collect();
         for effect in survey::effects(action) {
-            if let Effect::Delete(atom) = effect {
+            if let Effect::Delete(atom) = effect
+                && (needed.contains(&key(&atom)) || !added.contains(&key(&atom)))
+            {
                 outline.deletes.push(atom);
             }
         }

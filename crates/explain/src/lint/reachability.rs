@@ -1,12 +1,16 @@
 //! Warnings about what the relaxation rules out.
 
-use shakey_budget::{Budget, Stop};
-use shakey_pddl::{ActionId, Diagnostic};
+use std::collections::BTreeSet;
 
+use itertools::Itertools;
+use shakey_budget::{Budget, Stop};
+use shakey_pddl::{Action, ActionId, Diagnostic, Effect, PredicateId};
+
+use super::predicates;
 use crate::diagnosis::unreachable_goal;
 use crate::listed;
 use crate::relaxation::Relaxation;
-use crate::survey::{self, ground};
+use crate::survey::{self, ground, required};
 
 pub fn check(
     relaxation: &Relaxation,
@@ -16,7 +20,9 @@ pub fn check(
     for action in relaxation.model.actions.indices() {
         found.extend(missing_value(relaxation, action, budget)?);
     }
-    found.extend(never_apply(relaxation, budget)?);
+    let is_stuck = !relaxation.unmet(&relaxation.model.goal, budget)?.is_empty();
+    let idle = if is_stuck { idle(relaxation).collect() } else { oddly_idle(relaxation) };
+    found.extend(never_apply(relaxation, &idle, budget)?);
     let mut reasons = Vec::new();
     let finished = unreachable_goal(relaxation, &mut reasons, budget);
     found.extend(reasons.into_iter().take(1).map(|reason| {
@@ -50,18 +56,51 @@ fn missing_value(
     Ok(None)
 }
 
-/// One warning for all such actions, since they usually have one cause.
-fn never_apply(relaxation: &Relaxation, budget: &mut Budget) -> Result<Option<Diagnostic>, Stop> {
+/// The actions that never apply. With no objects for a parameter, the problem has no use for one.
+fn idle(relaxation: &Relaxation) -> impl Iterator<Item = ActionId> {
+    let model = relaxation.model;
+    model.actions.indices().filter(move |&id| {
+        let mut parameters = model.actions[id].variables.iter().take(model.actions[id].arity);
+        relaxation.steps(id).next().is_none()
+            && parameters.all(|parameter| !model.range(parameter).is_empty())
+    })
+}
+
+/// A problem need not use every action. So where the goal can do without them, those are left out
+/// that are one of several ways to the same effect, or that :init has switched off.
+fn oddly_idle(relaxation: &Relaxation) -> Vec<ActionId> {
+    let model = relaxation.model;
+    let is_empty = predicates::empty(model);
+    let needs = |id: ActionId| required(&model.actions[id].precondition).map(|atom| atom.predicate);
+    let has_switch = model.actions.indices().flat_map(needs).any(|id| is_empty[id]);
+    let ways = model.actions.iter().map(footprint).counts();
+    let is_odd = |&id: &ActionId| {
+        let is_off = has_switch && needs(id).any(|id| relaxation.atoms(id).next().is_none());
+        !is_off && ways[&footprint(&model.actions[id])] == 1
+    };
+    idle(relaxation).filter(is_odd).collect()
+}
+
+/// The predicates that `action` adds and deletes.
+fn footprint(action: &Action) -> BTreeSet<(PredicateId, bool)> {
+    let written = |effect: &Effect| match effect {
+        Effect::Add(atom) => Some((atom.predicate, true)),
+        Effect::Delete(atom) => Some((atom.predicate, false)),
+        _ => None,
+    };
+    survey::effects(action).into_iter().filter_map(written).collect()
+}
+
+/// One warning for all `idle` actions, since they usually have one cause.
+fn never_apply(
+    relaxation: &Relaxation,
+    idle: &[ActionId],
+    budget: &mut Budget,
+) -> Result<Option<Diagnostic>, Stop> {
     const LABELLED: usize = 4;
     let (model, mut names, mut labels) = (relaxation.model, Vec::new(), Vec::new());
-    for (id, action) in model.actions.iter_enumerated() {
-        // With no objects for some parameter, the problem simply has no use for the action.
-        let has_objects = |parameter| !model.range(parameter).is_empty();
-        if relaxation.steps(id).next().is_some()
-            || !action.variables.iter().take(action.arity).all(has_objects)
-        {
-            continue;
-        }
+    for &id in idle {
+        let action = &model.actions[id];
         names.push(format!("`{}`", action.name));
         if labels.len() < LABELLED {
             let closest = relaxation.closest_steps(id, budget)?;
