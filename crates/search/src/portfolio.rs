@@ -96,8 +96,10 @@ impl Members<'_> {
         budget: &mut Budget,
     ) -> Result<Finish, Stop> {
         let (space, query) = (self.instance.space, self.instance.query());
-        let allowance = 10 * MILLISECOND + 200 * self.relaxation.size() as Work;
-        if let Some(answer) = budget.attempt(allowance, |budget| self.greedy(true, 0, budget))? {
+        let allowance = 20 * MILLISECOND + 200 * self.relaxation.size() as Work;
+        if let Some(answer) =
+            budget.attempt(3 * allowance, |budget| self.greedy(true, 0, budget))?
+        {
             return Ok(Finish::Answer(answer));
         }
         let analysis =

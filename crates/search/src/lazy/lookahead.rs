@@ -1,27 +1,40 @@
-//! Follows a relaxed plan in the real task for as long as that works (Vidal 2004).
+//! Follows a relaxed plan in the real task for as long as that works (after Vidal 2004).
+//!
+//! Each fact of the relaxed plan is wanted once, and any applicable operator may achieve it.
+
+use std::cmp::Reverse;
 
 use shakey_budget::{Budget, Stop, Work};
 use shakey_heuristics::relaxation::RelaxedStep;
-use shakey_task::{FactId, OpId, PathCost, Space, State};
+use shakey_task::{Cost, OpId, PathCost, Space, State};
 
 use crate::Instance;
 
-const UNWANTED: u32 = u32::MAX;
+#[derive(Clone, Copy)]
+struct Want {
+    /// The operator that the relaxed plan has for it.
+    op: OpId,
+    level: Cost,
+    /// The level of the first step that needs it.
+    due: Cost,
+}
 
 pub(super) struct Lookahead {
-    /// The steps still to take, earliest first.
-    pending: Vec<RelaxedStep>,
-    /// For each fact, the pending step that is there for it.
-    wanted_by: Vec<u32>,
+    wants: Vec<Option<Want>>,
     ops: Vec<OpId>,
+    candidates: Vec<(OpId, Want)>,
+    /// How many candidates read each variable.
+    readers: Vec<u32>,
 }
 
 impl Lookahead {
     pub(super) fn new(space: &Space) -> Self {
+        let variables = &space.task.variables;
         Self {
-            pending: Vec::new(),
-            wanted_by: vec![UNWANTED; space.task.variables.fact_count()],
+            wants: vec![None; variables.fact_count()],
             ops: Vec::new(),
+            candidates: Vec::new(),
+            readers: vec![0; variables.len()],
         }
     }
 
@@ -35,68 +48,57 @@ impl Lookahead {
         budget: &mut Budget,
     ) -> Result<PathCost, Stop> {
         let space = instance.space;
-        plan.clone_into(&mut self.pending);
-        self.pending.sort_by_key(|step| step.level);
-        path.clear();
-        let mut cost = 0;
-        let mut apply = |state: &mut State, op, path: &mut Vec<_>| {
-            cost += PathCost::from(space.advance(state, op));
-            path.push(op);
-        };
-        while !self.pending.is_empty() && !instance.is_goal(state) {
-            let (before, checks) = (path.len(), self.pending.len() as Work);
-            self.pending.retain(|step| {
-                if !space.layout.holds(state, step.fact)
-                    && achieves(space, state, step.op, step.fact)
-                    && !instance.is_goal(state)
-                {
-                    apply(state, step.op, path);
-                }
-                !space.layout.holds(state, step.fact)
-            });
-            budget.tick(
-                10 * checks
-                    + (path.len() - before) as Work * (space.apply_work() + space.load_work()),
-            )?;
-            if path.len() == before {
-                let Some((step, op)) = self.substitute(space, state, budget)? else { break };
-                self.pending.remove(step);
-                apply(state, op, path);
+        for &RelaxedStep { op, fact, level, .. } in plan {
+            self.wants[fact.index()] = Some(Want { op, level, due: Cost::MAX });
+        }
+        for step in plan {
+            for fact in &space.task.operators.preconditions[step.op] {
+                self.wants[fact.index()]
+                    .iter_mut()
+                    .for_each(|want| want.due = want.due.min(step.level));
             }
         }
+        path.clear();
+        let mut cost = 0;
+        while !instance.is_goal(state)
+            && let Some(op) = self.choose(space, state)
+        {
+            space.for_each_effect(state, op, |fact| self.wants[fact.index()] = None);
+            cost += PathCost::from(space.advance(state, op));
+            path.push(op);
+            budget.tick(
+                100 + space.load_work()
+                    + self.ops.len() as Work * space.apply_work() / 2
+                    + 30 * self.candidates.len() as Work,
+            )?;
+        }
+        plan.iter().for_each(|step| self.wants[step.fact.index()] = None);
         Ok(cost)
     }
 
-    /// The earliest pending step that an applicable operator can stand in for.
-    fn substitute(
-        &mut self,
-        space: &Space,
-        state: &State,
-        budget: &mut Budget,
-    ) -> Result<Option<(usize, OpId)>, Stop> {
-        for (step, index) in self.pending.iter().zip(0..) {
-            self.wanted_by[step.fact.index()] = index;
-        }
-        space.applicable(state, &mut self.ops);
-        let mut best = (UNWANTED, 0, OpId::new(0));
-        for &op in &self.ops {
+    /// Finishes what has been begun before starting anything new: the deepest fact first, then the
+    /// operator that spoils the fewest others, then the fact that is needed soonest.
+    fn choose(&mut self, space: &Space, state: &State) -> Option<OpId> {
+        let Self { wants, ops, candidates, readers } = self;
+        let (variables, operators) = (&space.task.variables, &space.task.operators);
+        space.applicable(state, ops);
+        candidates.clear();
+        for &op in ops.iter() {
             space.for_each_effect(state, op, |fact| {
-                if self.wanted_by[fact.index()] <= best.0.min(UNWANTED - 1) {
-                    best = best.min((self.wanted_by[fact.index()], space.cost(state, op), op));
-                }
+                candidates.extend(wants[fact.index()].map(|want| (op, want)))
             });
         }
-        self.pending.iter().for_each(|step| self.wanted_by[step.fact.index()] = UNWANTED);
-        budget.tick(200 + self.ops.len() as Work * space.apply_work())?;
-        Ok((best.0 != UNWANTED).then_some((best.0 as usize, best.2)))
+        let reads =
+            |op: OpId| operators.preconditions[op].iter().map(|&fact| variables.var(fact).index());
+        candidates.iter().flat_map(|&(op, _)| reads(op)).for_each(|var| readers[var] += 1);
+        let best = candidates.iter().min_by_key(|&&(op, want)| {
+            let harm: u32 = operators.effects[op]
+                .iter()
+                .map(|&fact| readers[variables.var(fact).index()])
+                .sum();
+            (Reverse(want.level), harm, want.due, op != want.op, space.cost(state, op))
+        });
+        candidates.iter().flat_map(|&(op, _)| reads(op)).for_each(|var| readers[var] = 0);
+        best.map(|&(op, _)| op)
     }
-}
-
-/// Whether `op` applies and sets `fact`.
-fn achieves(space: &Space, state: &State, op: OpId, fact: FactId) -> bool {
-    let mut is_set = false;
-    if space.is_applicable(state, op) {
-        space.for_each_effect(state, op, |effect| is_set |= effect == fact);
-    }
-    is_set
 }
