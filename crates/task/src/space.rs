@@ -85,10 +85,11 @@ impl<'a> Space<'a> {
         self.derive(state);
     }
 
-    /// Replaces `ops` by the operators that apply, in an order that depends only on the state.
+    /// Replaces `ops` by the operators that apply, in an order that depends only on the state, and
+    /// returns the work that took.
     #[inline]
-    pub fn applicable(&self, state: &State, ops: &mut Vec<OpId>) {
-        self.index.applicable(state, ops);
+    pub fn applicable(&self, state: &State, ops: &mut Vec<OpId>) -> Work {
+        self.index.applicable(state, ops)
     }
 
     #[inline]

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use index_vec::IndexVec;
-use shakey_budget::{Budget, Stop};
+use shakey_budget::{Budget, Stop, Work};
 
 use crate::layout::{Bits, Field};
 use crate::{FactId, FactReader, Layout, Lists, OpId, Task, VarId};
@@ -84,22 +84,22 @@ impl SuccessorIndex {
     }
 
     #[inline]
-    pub(crate) fn applicable(&self, words: &[u64], ops: &mut Vec<OpId>) {
+    pub(crate) fn applicable(&self, words: &[u64], ops: &mut Vec<OpId>) -> Work {
         ops.clear();
-        self.tree.visit(self.unconditional, words, ops);
-        self.root_facts.for_each(words, |fact| self.tree.visit(self.roots[fact], words, ops));
+        let mut work = self.tree.visit(self.unconditional, words, ops);
+        self.root_facts
+            .for_each(words, |fact| work += self.tree.visit(self.roots[fact], words, ops));
+        work
     }
 }
 
 impl Tree {
     #[inline]
-    fn visit(&self, node: u32, words: &[u64], ops: &mut Vec<OpId>) {
-        if node != 0 {
-            self.descend(&self.nodes[node as usize], words, ops);
-        }
+    fn visit(&self, node: u32, words: &[u64], ops: &mut Vec<OpId>) -> Work {
+        if node == 0 { 1 } else { self.descend(&self.nodes[node as usize], words, ops) }
     }
 
-    fn descend(&self, Node { tests, switches }: &Node, words: &[u64], ops: &mut Vec<OpId>) {
+    fn descend(&self, Node { tests, switches }: &Node, words: &[u64], ops: &mut Vec<OpId>) -> Work {
         let tests = &self.tests[tests.start as usize..tests.end as usize];
         let mut count = ops.len();
         ops.resize(count + tests.len(), CONTINUED);
@@ -112,10 +112,12 @@ impl Tree {
             passing |= is_last;
         }
         ops.truncate(count);
+        let mut work = 10 + tests.len() as Work;
         for switch in &self.switches[switches.start as usize..switches.end as usize] {
             let child = switch.first_child + switch.field.value(words);
-            self.visit(self.children[child as usize], words, ops);
+            work += self.visit(self.children[child as usize], words, ops);
         }
+        work
     }
 }
 

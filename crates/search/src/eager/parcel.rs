@@ -83,7 +83,7 @@ impl Parcel {
                 self.goal = Some(parent);
                 break;
             }
-            space.applicable(state, ops);
+            tally.work += space.applicable(state, ops);
             tally.applicable += ops.len() as u64;
             if let Some(stubborn) = pruning.stubborn {
                 stubborn.prune(state, ops, scratch, &mut tally.work);
@@ -118,8 +118,8 @@ impl Parcel {
                 }
             }
         }
-        tally.work += tally.expanded * (100 + space.load_work())
-            + tally.generated * (15 + space.apply_work());
+        tally.work +=
+            tally.expanded * (40 + space.load_work()) + tally.generated * (15 + space.apply_work());
         self.tally = tally;
 
         registry.prefetch(self.children.iter().map(|child| child.hash));

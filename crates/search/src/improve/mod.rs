@@ -14,9 +14,6 @@ pub use eliminate::eliminate;
 use crate::lazy::Lazy;
 use crate::{Answer, Instance};
 
-/// The weights of the restarts; the last is kept.
-const WEIGHTS: [u32; 5] = [10, 5, 3, 2, 1];
-
 /// Removes needless steps and takes shortcuts, in a small part of the time that `plan` took to
 /// find. The plan stays valid even if this is stopped.
 pub fn polish(
@@ -64,20 +61,19 @@ pub fn anytime<E: From<Stop>>(
     let relaxation = Relaxation::new(space, instance.goal, costs, budget)?;
     let landmarks = Landmarks::new(space, &relaxation, &instance.start, budget)?;
     let heuristic = Relaxed(&relaxation, Measure::Ff);
-    let (mut restarts, mut size) = (0, 0);
+    let allowance = 50 * MILLISECOND + 1000 * relaxation.size() as Work;
+    let (mut restarts, mut size) = (Restarts { turn: 0, allowance }, 0);
+    let search =
+        Lazy { heuristic: Some(&heuristic), landmarks: Some(&landmarks), ..Lazy::default() };
     loop {
         let bounded = &Instance { bound: Some(instance.cost(&plan)), ..instance.clone() };
-        let weight = Some((WEIGHTS[restarts.min(WEIGHTS.len() - 1)], costs));
-        let restart = Lazy {
-            heuristic: Some(&heuristic),
-            landmarks: Some(&landmarks),
-            weight,
-            ..Lazy::default()
-        };
-        let mut grown = size;
+        // How far a loser got depends on timing, so only the winner's progress is kept.
+        let (mut advanced, mut grown) = (restarts, size);
         let winner = budget.race(vec![
-            Entrant::new(|budget| Ok(Some(Winner::Restart(restart.search(bounded, budget)?))))
-                .expendable(),
+            Entrant::new(|budget| {
+                Ok(Some(Winner::Restart(advanced.search(search, bounded, budget)?)))
+            })
+            .expendable(),
             Entrant::new(|budget| {
                 Ok(neighbourhood::improve(bounded, &plan, &mut grown, budget)?
                     .map(Winner::Neighbourhood))
@@ -90,11 +86,37 @@ pub fn anytime<E: From<Stop>>(
         match winner.expect("the optimal search never retires") {
             Winner::Restart(None) | Winner::Optimal(None) => return Ok(()),
             Winner::Optimal(Some(best)) => return report(&best),
-            Winner::Restart(Some(better)) => (plan, restarts) = (better, restarts + 1),
+            Winner::Restart(Some(better)) => (plan, restarts) = (better, advanced),
             Winner::Neighbourhood(better) => (plan, size) = (better, grown),
         }
         let tidied = eliminate(instance, &mut plan, budget);
         report(&plan)?;
         tidied?;
+    }
+}
+
+/// Weighted A* that moves on to another weight, with more time, whenever one stalls.
+#[derive(Clone, Copy)]
+struct Restarts {
+    turn: usize,
+    allowance: Work,
+}
+
+impl Restarts {
+    /// Each weight, and whether to look ahead with it.
+    const TURNS: [(u32, bool); 5] = [(5, false), (2, true), (1, false), (3, false), (10, true)];
+
+    fn search(&mut self, search: Lazy, instance: &Instance, budget: &mut Budget) -> Answer {
+        loop {
+            let (weight, lookahead) = Self::TURNS[self.turn % Self::TURNS.len()];
+            let search = Lazy { weight: Some(weight), lookahead, seed: self.turn as u64, ..search };
+            if let Some(answer) =
+                budget.attempt(self.allowance, |budget| search.search(instance, budget))?
+            {
+                return Ok(answer);
+            }
+            self.turn += 1;
+            self.allowance += self.allowance / 3;
+        }
     }
 }

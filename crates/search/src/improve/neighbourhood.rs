@@ -100,8 +100,10 @@ impl<'a> Region<'a> {
     fn open_up(&mut self, id: StateId, budget: &mut Budget) -> Result<(), Stop> {
         let space = self.instance.space;
         space.load(&mut self.state, self.registry.packed(id));
-        space.applicable(&self.state, &mut self.ops);
-        budget.tick(150 + space.load_work() + self.ops.len() as Work * (30 + space.apply_work()))
+        let work = space.applicable(&self.state, &mut self.ops);
+        budget.tick(
+            100 + work + space.load_work() + self.ops.len() as Work * (30 + space.apply_work()),
+        )
     }
 
     fn generate(&mut self, op: OpId) -> u64 {

@@ -59,15 +59,16 @@ impl Lookahead {
             }
         }
         path.clear();
-        let mut cost = 0;
+        let (mut cost, mut work) = (0, 0);
         while !instance.is_goal(state)
-            && let Some(op) = self.choose(space, state)
+            && let Some(op) = self.choose(space, state, &mut work)
         {
             space.for_each_effect(state, op, |fact| self.wants[fact.index()] = None);
             cost += PathCost::from(space.advance(state, op));
             path.push(op);
             budget.tick(
-                100 + space.load_work()
+                std::mem::take(&mut work)
+                    + space.load_work()
                     + self.ops.len() as Work * space.apply_work() / 2
                     + 30 * self.candidates.len() as Work,
             )?;
@@ -78,10 +79,10 @@ impl Lookahead {
 
     /// Finishes what has been begun before starting anything new: the deepest fact first, then the
     /// operator that spoils the fewest others, then the fact that is needed soonest.
-    fn choose(&mut self, space: &Space, state: &State) -> Option<OpId> {
+    fn choose(&mut self, space: &Space, state: &State, work: &mut Work) -> Option<OpId> {
         let Self { wants, ops, candidates, readers } = self;
         let (variables, operators) = (&space.task.variables, &space.task.operators);
-        space.applicable(state, ops);
+        *work += 50 + space.applicable(state, ops);
         candidates.clear();
         for &op in ops.iter() {
             space.for_each_effect(state, op, |fact| {

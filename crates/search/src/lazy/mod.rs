@@ -13,7 +13,7 @@ use std::ops::ControlFlow;
 use shakey_budget::{Budget, Stop, Work};
 use shakey_heuristics::landmarks::{Landmarks, Tracker};
 use shakey_heuristics::novelty::{Novelty, Width};
-use shakey_heuristics::{Costs, Estimate, Heuristic};
+use shakey_heuristics::{Estimate, Heuristic};
 use shakey_task::{Cost, OpId, PathCost, State};
 
 use crate::registry::{ROOT, Registry, StateId};
@@ -36,8 +36,8 @@ pub struct Lazy<'a> {
     pub types: bool,
     /// Also tries the state that following the relaxed plan leads to (Vidal 2004).
     pub lookahead: bool,
-    /// Orders by g + weight × h and not by h alone, with g counted like this.
-    pub weight: Option<(u32, Costs)>,
+    /// Orders by g + weight × h and not by h alone.
+    pub weight: Option<u32>,
     /// Shuffles the successors of each state, unless it is 0.
     pub seed: u64,
 }

@@ -2,13 +2,12 @@
 
 use rustc_hash::FxHashMap;
 use shakey_budget::{Stop, Work};
-use shakey_heuristics::Costs;
 use shakey_heuristics::novelty::Width;
 use shakey_task::{Cost, Lists, OpId, PathCost, Space, State};
 
 use super::Lazy;
 use crate::open::{Key, Open};
-use crate::registry::{Registry, StateId};
+use crate::registry::{ROOT, Registry, StateId};
 
 /// The turns that preferred queues gain whenever an estimate is the best so far.
 const BOOST: i64 = 1000;
@@ -53,7 +52,7 @@ pub(super) struct Queues {
     queues: Vec<Queue>,
     types: Types,
     preferred: Lists<OpId>,
-    weight: Option<(u32, Costs)>,
+    weight: Option<u32>,
     best: (Cost, Cost),
 }
 
@@ -101,21 +100,12 @@ impl Queues {
         let is_progress = scores.h < self.best.0 || scores.landmarks < self.best.1;
         self.best = (self.best.0.min(scores.h), self.best.1.min(scores.landmarks));
         let key = |h: Cost| -> Key {
-            match self.weight {
-                None => (h.into(), 0),
-                Some((weight, costs)) => {
-                    let g = match costs {
-                        Costs::Real => scores.g,
-                        Costs::Unit => scores.depth,
-                        Costs::PlusOne => scores.g + scores.depth,
-                    };
-                    (g.saturating_add(u64::from(weight) * u64::from(h)), h.into())
-                }
-            }
+            let weighted = |weight| scores.g.saturating_add(u64::from(weight) * u64::from(h));
+            (self.weight.map_or(0, weighted), h.into())
         };
         let mut is_best = false;
         for queue in &mut self.queues {
-            if queue.is_preferred && is_progress && parent != crate::registry::ROOT {
+            if queue.is_preferred && is_progress && parent != ROOT {
                 queue.turns -= BOOST;
             }
             match queue.criterion {
@@ -229,12 +219,12 @@ impl Successors {
     ) -> &[OpId] {
         if self.parent.replace(parent) != Some(parent) {
             space.load(&mut self.state, registry.packed(parent));
-            space.applicable(&self.state, &mut self.ops);
+            *work += space.applicable(&self.state, &mut self.ops);
             if self.seed != 0 {
                 fastrand::Rng::with_seed(self.seed << 32 | u64::from(parent))
                     .shuffle(&mut self.ops);
             }
-            *work += 150 + space.load_work() + 8 * self.ops.len() as Work;
+            *work += 100 + space.load_work() + 4 * self.ops.len() as Work;
         }
         &self.ops
     }
