@@ -5,7 +5,9 @@ use std::sync::Arc;
 use askama::Template;
 use itertools::Itertools;
 use shakey::record::{MappedState, PartialOrder};
-use shakey::{Budget, Explained, Outcome, Problem, Source, Sources, Stop, Verdict};
+use shakey::{
+    Budget, Explained, Outcome, Problem, Search, SolveOptions, Source, Sources, Stop, Verdict,
+};
 use shakey_budget::MILLISECOND;
 
 use crate::chart::Chart;
@@ -81,11 +83,12 @@ pub fn page(problem: &Problem, subject: Subject, budget: &mut Budget) -> Result<
         page.omissions.push("The states have too many objects to draw, so they are lists.".into());
     }
     match subject {
-        Subject::Search { recording, .. } if recording.steps.is_empty() => page.omissions.push(
-            "This run kept no trace. For a search graph and a stepper, name an algorithm, as with --search bfs.".into(),
-        ),
-        Subject::Search { recording, .. } => {
-            let plan = subject.steps().unwrap_or_default();
+        Subject::Search { recording, method, .. } if recording.steps.is_empty() => {
+            page.omissions.push(why_no_stepper(method).into());
+        }
+        Subject::Search { recording, solved, .. } => {
+            // Any later plans are improvements, which the traced search did not find.
+            let plan = solved.plans.first().map_or(&[][..], |plan| &plan.steps);
             page.stepper = Some(Stepper::of_search(recording, plan, vocabulary, painter));
         }
         Subject::Exploration(space) if !mapped.is_empty() => {
@@ -109,6 +112,15 @@ pub fn page(problem: &Problem, subject: Subject, budget: &mut Budget) -> Result<
         }
     }
     Ok(page.to_string())
+}
+
+fn why_no_stepper(search: Option<Search>) -> &'static str {
+    match (SolveOptions { search, ..SolveOptions::default() }).can_trace() {
+        true => "The run ended before the search took a step, so there is no stepper.",
+        false => {
+            "This run kept no trace. For a search graph and a stepper, use a search such as --search bfs."
+        }
+    }
 }
 
 fn stages(order: &PartialOrder) -> Vec<Listed> {

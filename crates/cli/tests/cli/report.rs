@@ -25,6 +25,21 @@ fn a_page_changes_no_answer() {
 }
 
 #[test]
+fn a_page_without_a_stepper_says_why() {
+    let domain = "(define (domain d) (:predicates (p) (q)) (:action a :effect (p)))";
+    let problem = "(define (problem p) (:domain d) (:init) (:goal (q)))";
+    let folder = folder(&[("domain.pddl", domain), ("problem.pddl", problem)]);
+    for (options, why) in [("--search bfs", "before the search took a step"), ("", "kept no trace")]
+    {
+        assert_eq!(
+            run(folder.path(), &format!("solve TASK {options} --report page.html")).code,
+            11
+        );
+        assert!(fs::read_to_string(folder.path().join("page.html")).unwrap().contains(why));
+    }
+}
+
+#[test]
 fn an_unwritable_page_does_not_lose_the_plan() {
     let folder = warehouse("");
     let ran = run(folder.path(), "solve TASK --report missing/page.html");
