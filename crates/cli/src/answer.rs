@@ -5,7 +5,7 @@ use std::thread;
 
 use serde::Serialize;
 use serde_json::json;
-use shakey::{Error, Report, Stop};
+use shakey::{Diagnostic, Error, Report, Stop};
 
 use crate::run::{Run, to_stderr};
 use crate::{json, page, solve};
@@ -87,8 +87,11 @@ impl Run {
             page::give_up(self);
         }
         let (status, report) = match error {
-            Error::Stopped(_) if !self.state().plans.is_empty() => {
-                (Status::Solved, Report::default())
+            Error::Stopped(stop) if !self.state().plans.is_empty() => {
+                let message = format!("the plan comes without its partial order: {stop}");
+                let warning = Diagnostic::warning("no-partial-order", message);
+                let diagnostics = Vec::from_iter(self.state().owes_an_order().then_some(warning));
+                (Status::Solved, Report { diagnostics, ..Report::default() })
             }
             Error::Stopped(stop) => {
                 let (status, code, stop) = self.stopped(stop);

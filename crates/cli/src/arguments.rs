@@ -133,7 +133,7 @@ pub struct Solve {
     /// The weight of the estimate in wastar [default: 3]
     #[arg(long, value_name = "W")]
     pub weight: Option<u32>,
-    /// Print each step of the chosen --search
+    /// Print each step of the search; without --search, that is gbfs, or astar with --optimal
     #[arg(long)]
     pub trace: bool,
     /// Show the plan's causal links, and which steps may run in parallel

@@ -33,6 +33,7 @@ pub struct State {
     /// The page that `--report` asks for, until it is written.
     pub page: Option<PathBuf>,
     pub page_failed: bool,
+    pub wants_order: bool,
     pub partial_order: Option<PartialOrder>,
     pub steps_printed: usize,
     /// Diagnostics that wait for the JSON answer.
@@ -40,6 +41,13 @@ pub struct State {
     /// Who has begun to answer, and when.
     pub answering: Option<(std::thread::ThreadId, Duration)>,
     shows_progress: bool,
+}
+
+impl State {
+    /// Whether there is a plan that still lacks the partial order that was asked for.
+    pub fn owes_an_order(&self) -> bool {
+        self.wants_order && !self.plans.is_empty() && self.partial_order.is_none()
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
-use shakey::{Budget, Error, Event, Outcome, Plan, Report, SolveOptions, Source};
+use shakey::{Budget, Error, Event, Outcome, Plan, Report, Search, SolveOptions, Source};
 use shakey_report::{Recording, Subject};
 
 use crate::answer::Status;
@@ -16,6 +16,10 @@ pub fn solve(arguments: Solve, run: &Run, budget: &mut Budget) -> Failed {
     let Solve {
         task, optimal, anytime, plans, bound, plan_file, search, heuristic, weight, ..
     } = arguments;
+    // A portfolio has no single line of steps, so a trace gets a search with a frontier to show.
+    let stand_in = (arguments.trace && search.is_none() && heuristic.is_none() && plans.is_none())
+        .then_some(if optimal { Search::AStar } else { Search::Greedy });
+    let search = search.or(stand_in);
     let trace = if arguments.trace { usize::MAX } else { 0 };
     let mut options =
         SolveOptions { optimal, anytime, plans, bound, search, heuristic, weight, trace };
@@ -26,6 +30,8 @@ pub fn solve(arguments: Solve, run: &Run, budget: &mut Budget) -> Failed {
     let mut recording = Recording::default();
     let problem = load(&task, run, budget)?;
     run.state().wants_several = plans.is_some();
+    let wants_order = arguments.partial_order || search == Some(Search::PartialOrder);
+    run.state().wants_order = wants_order;
     let mut found = 0;
     let solved = problem.solve(&options, budget, &mut |event| match event {
         Event::Grounding => run.enter(Phase::Grounding),
@@ -35,7 +41,7 @@ pub fn solve(arguments: Solve, run: &Run, budget: &mut Budget) -> Failed {
                 recording.push(step);
             }
             if arguments.trace {
-                trace::print(step, run);
+                trace::print(step, stand_in, run);
             }
         }
         Event::Plan(plan) => {
@@ -67,10 +73,12 @@ pub fn solve(arguments: Solve, run: &Run, budget: &mut Budget) -> Failed {
             if plans.is_none() {
                 keep(&best, run);
             }
-            let order = match solved.partial_order.filter(|order| order.steps == best.steps) {
-                None if arguments.partial_order => Some(
-                    problem.partial_order(Source::new("plan", best.steps.join("\n")), budget)?,
-                ),
+            let order = match solved.partial_order {
+                // The run's own budget may be spent. The watchdog allows for this, as for a page.
+                None if wants_order => Some(problem.partial_order(
+                    Source::new("plan", best.steps.join("\n")),
+                    &mut Budget::default(),
+                )?),
                 found => found,
             };
             run.state().partial_order = order;

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use itertools::Itertools;
+use shakey::Search;
 use shakey::record::{
     CausalLink, Excerpt, Fate, PartialOrder, Refinement, StackEntry, StackStep, Successor,
     TraceStep, Visit,
@@ -12,7 +13,8 @@ use crate::answer::{Status, exit};
 use crate::run::{Run, to_stderr};
 
 /// Prints one step. In JSON the steps open the answer's object, and the answer closes their list.
-pub fn print(step: &TraceStep, run: &Run) {
+/// The text opens by naming the `stand_in`, a search that the user did not choose.
+pub fn print(step: &TraceStep, stand_in: Option<Search>, run: &Run) {
     run.show_progress(None);
     // The lock keeps an answer from the watchdog out of the middle of a step.
     let mut out = io::stdout().lock();
@@ -25,7 +27,10 @@ pub fn print(step: &TraceStep, run: &Run) {
         let opening = if number == 1 { "{\"trace\":[" } else { "," };
         format!("{opening}{}", serde_json::to_string(step).expect("a step is plain data"))
     } else {
-        comment(lines(step, number).into_iter().chain([String::new()]))
+        let heading = stand_in.filter(|_| number == 1).into_iter().flat_map(|search| {
+            [format!("this is a trace of `{search}`; --search chooses another"), String::new()]
+        });
+        comment(heading.chain(lines(step, number)).chain([String::new()]))
     };
     match out.write_all(text.as_bytes()) {
         Ok(()) => {}

@@ -20,8 +20,8 @@ const GRACE: Duration = Duration::from_millis(40);
 /// How long a plan may take to reach a slow reader once a limit has passed.
 const GRACE_FOR_A_PLAN: Duration = Duration::from_secs(2);
 const SPARE_BYTES: usize = 16 << 20;
-/// How long the command has instead, if it must also draw a page.
-const GRACE_FOR_A_PAGE: Duration = Duration::from_secs(3);
+/// How long the command has instead, if it must also draw a page or find a partial order.
+const GRACE_FOR_EXTRAS: Duration = Duration::from_secs(3);
 const REDRAW: Duration = Duration::from_millis(200);
 
 /// Installs the signal and panic handlers, and starts the watchdog's thread.
@@ -56,7 +56,8 @@ fn watch(run: &'static Run) -> ! {
     let (stop, noticed) = (wait_for_a_limit(run), run.budget.elapsed());
     if stop != Stop::Memory {
         let owes_a_page = run.state().page.is_some();
-        thread::sleep(if owes_a_page { GRACE_FOR_A_PAGE } else { GRACE });
+        let owes_extras = owes_a_page || run.state().owes_an_order();
+        thread::sleep(if owes_extras { GRACE_FOR_EXTRAS } else { GRACE });
     }
     // The answer may block on a full pipe, so this thread must stay free to end the process.
     if thread::Builder::new().spawn(move || run.fail(stop.into())).is_err() {

@@ -96,16 +96,25 @@ fn an_interrupted_anytime_search_ends_with_its_best_plan() {
     let problem = std::fs::read_to_string(task.path().join("problem.pddl")).unwrap();
     let problem = problem.replace("(:goal", "(:metric minimize (total-cost)) (:goal");
     let task = folder(&[("domain.pddl", &domain), ("problem.pddl", &problem)]);
-    let mut child = spawn(&mut command(
-        task.path(),
-        "solve TASK --anytime --search gbfs --plan-file plan --json",
-    ));
-    while !task.path().join("plan.1").exists() && child.try_wait().unwrap().is_none() {
-        std::thread::sleep(std::time::Duration::from_millis(5));
-    }
-    shell(task.path(), &format!("kill -TERM {}", child.id()));
-    let ran = Ran::from(child.wait_with_output().unwrap());
-    assert_eq!((ran.ending(), &ran.json()["cost"]), ((0, "solved".into()), &9.into()));
+    let interrupted = |options: &str| {
+        let solve = format!("solve TASK --anytime --search gbfs --plan-file plan --json {options}");
+        let mut child = spawn(&mut command(task.path(), &solve));
+        while !task.path().join("plan.1").exists() && child.try_wait().unwrap().is_none() {
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+        shell(task.path(), &format!("kill -TERM {}; rm plan.1", child.id()));
+        let ran = Ran::from(child.wait_with_output().unwrap());
+        assert_eq!((ran.ending(), &ran.json()["cost"]), ((0, "solved".into()), &9.into()));
+        ran.json()
+    };
+    assert!(!interrupted("").to_string().contains("partial"));
+    let answer = interrupted("--partial-order");
+    assert_eq!(answer["partial_order"]["steps"], answer["plan"]);
+
+    // Nobody reads this page, so the run never gets as far as the order.
+    shell(task.path(), "mkfifo page");
+    let answer = interrupted("--partial-order --report page");
+    assert!(answer["diagnostics"].to_string().contains("no-partial-order"), "{answer}");
 }
 
 #[test]

@@ -140,6 +140,36 @@ fn traces_read_as_they_should() {
 }
 
 #[test]
+fn a_trace_needs_no_search_to_be_named() {
+    for (options, search) in [("--trace", "gbfs"), ("--trace --optimal", "astar")] {
+        let plain = example("solve", "hand-sussman", options);
+        let named = example("solve", "hand-sussman", &format!("{options} --search {search}"));
+        let heading = format!("; this is a trace of `{search}`; --search chooses another\n;\n");
+        assert_eq!((plain.code, plain.out, &*plain.err), (0, heading + &named.out, ""));
+    }
+}
+
+#[test]
+fn an_improved_plan_has_its_own_partial_order() {
+    let domain = "(define (domain d) (:predicates (halfway) (there)) (:functions (total-cost))
+        (:action fly :effect (and (there) (increase (total-cost) 9)))
+        (:action walk :effect (and (halfway) (increase (total-cost) 1)))
+        (:action swim :precondition (halfway) :effect (and (there) (increase (total-cost) 1))))";
+    let problem =
+        "(define (problem p) (:domain d) (:init) (:goal (there)) (:metric minimize (total-cost)))";
+    let task = folder(&[("domain.pddl", domain), ("problem.pddl", problem)]);
+    let solve = |options| {
+        run(task.path(), &format!("solve TASK --search partial-order --json {options}")).json()
+    };
+    assert_eq!(solve("")["partial_order"]["steps"], json!(["(fly)"]));
+    let improved = solve("--anytime --report page.html");
+    assert_eq!(improved["partial_order"]["steps"], json!(["(walk)", "(swim)"]));
+    let page = fs::read_to_string(task.path().join("page.html")).unwrap();
+    let (_, links) = page.split_once("id=\"links\"").unwrap();
+    assert!(links.contains("(swim)") && !links.contains("(fly)"));
+}
+
+#[test]
 fn what_a_method_cannot_do_is_refused_by_name() {
     for (precondition, effect, feature) in [
         ("(or (p) (q))", "(p)", "disjunctions"),
@@ -159,7 +189,7 @@ fn what_a_method_cannot_do_is_refused_by_name() {
             assert!(code == 34 && err.contains(feature) && err.contains("domain.pddl:2"), "{err}");
         }
     }
-    for (options, name) in [("", "`search`"), ("--search symbolic", "`symbolic`")] {
+    for (options, name) in [("--plans 2", "`plans`"), ("--search symbolic", "`symbolic`")] {
         let Ran { code, err, .. } = example("solve", "moves-tower", &format!("--trace {options}"));
         assert!(code == 36 && err.contains(name), "{err}");
     }

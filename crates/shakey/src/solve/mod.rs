@@ -54,7 +54,7 @@ pub struct Solved {
     pub outcome: Outcome,
     /// Every plan found, in the order found.
     pub plans: Vec<Plan>,
-    /// What [`Search::PartialOrder`] found. The first plan is one of its linearisations.
+    /// What [`Search::PartialOrder`] found, if the best plan is its linearisation.
     pub partial_order: Option<PartialOrder>,
     /// No plan is cheaper than this, if the search proved anything of the kind.
     pub lower_bound: Option<Number>,
@@ -127,9 +127,11 @@ impl Problem {
                 .filter(|plan| plan.optimal)
                 .map(|plan| plan.cost)
                 .or(run.lower_bound),
+            partial_order: run
+                .partial_order
+                .filter(|order| best.as_ref().is_some_and(|plan| plan.steps == order.steps)),
             outcome: best.map_or(outcome, Outcome::Solved),
             plans: run.plans,
-            partial_order: run.partial_order,
             ground_time: search_start - start,
             search_time: end - search_start,
             diagnostics: run.diagnostics,

@@ -181,6 +181,7 @@ impl SolveOptions {
         if self.trace > 0 && !self.can_trace() {
             return refuse(match search {
                 Some(search) => format!("the search `{search}` has no trace"),
+                None if self.plans.is_some() => "the search for `plans` has no trace".into(),
                 None => "`trace` needs a `search`, such as `bfs`: the default runs several at once"
                     .into(),
             });
