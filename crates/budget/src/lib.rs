@@ -228,6 +228,11 @@ impl Budget {
         self.shared.lower_bound.fetch_max(cost, Relaxed);
     }
 
+    /// Forgets what was proved, before a search of another task.
+    pub fn forget_proofs(&self) {
+        self.shared.lower_bound.store(0, Relaxed);
+    }
+
     /// The highest cost passed to [`Self::prove`] under these limits.
     pub fn lower_bound(&self) -> u64 {
         self.shared.lower_bound.load(Relaxed)

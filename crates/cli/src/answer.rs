@@ -70,14 +70,8 @@ impl Run {
         } else {
             text(&mut out)
         };
-        match written.and_then(|()| out.flush()) {
-            // A reader that leaves early, such as `head`, has all that it wants.
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                to_stderr(&format!("error: cannot write to standard output: {error}\n"));
-                exit(Status::Error)
-            }
-            _ => exit(status),
-        }
+        written.and_then(|()| out.flush()).unwrap_or_else(|error| unwritable(&error, status));
+        exit(status)
     }
 
     /// Answers with `error`, or with the best plan if there is one and only a limit was reached.
@@ -135,6 +129,16 @@ impl Run {
         }
         self.show_progress(None);
     }
+}
+
+/// Ends a run that cannot write to standard output, and would otherwise end with `status`.
+pub fn unwritable(error: &io::Error, status: Status) -> ! {
+    // A reader that leaves early, such as `head`, has all that it wants.
+    if error.kind() == io::ErrorKind::BrokenPipe {
+        exit(status)
+    }
+    to_stderr(&format!("error: cannot write to standard output: {error}\n"));
+    exit(Status::Error)
 }
 
 /// Exits at once: other threads may hold locks that an orderly exit would wait for.

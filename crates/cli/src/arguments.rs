@@ -74,6 +74,30 @@ pub enum Command {
     },
     /// Map the whole state space
     Explore(Explore),
+    /// Mend a plan that no longer works
+    Repair(Repair),
+    /// Follow a plan's execution, in JSON Lines; limits apply to each answer
+    Monitor(Monitor),
+}
+
+#[derive(Args)]
+pub struct Repair {
+    #[command(flatten)]
+    pub task: Task,
+    /// A plan file, or a planner's log
+    pub plan: PathBuf,
+    /// Also write the new plan to F
+    #[arg(long, value_name = "F")]
+    pub plan_file: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Monitor {
+    #[command(flatten)]
+    pub task: Task,
+    /// Follow the plan in F instead of making one
+    #[arg(long, value_name = "F")]
+    pub plan: Option<PathBuf>,
 }
 
 #[derive(Args)]

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use serde_json::{Value, json};
-use shakey::{Budget, Error, History, Problem, Transition, Unmet, Validation, Verdict};
+use shakey::{Budget, Error, History, Limits, Problem, Transition, Unmet, Validation, Verdict};
 use shakey_report::Subject;
 
 use crate::answer::Status;
@@ -13,6 +13,8 @@ use crate::arguments::{Command, Task};
 use crate::explain::explain;
 use crate::explore::explore;
 use crate::ground::ground;
+use crate::monitor::monitor;
+use crate::repair::repair;
 use crate::run::{Phase, Run};
 use crate::solve::solve;
 use crate::trace::partial_order_text;
@@ -21,7 +23,7 @@ use crate::{json, page};
 /// A command that succeeds does not return.
 pub type Failed = Result<Infallible, Error>;
 
-pub fn execute(command: Command, run: &Run, budget: &mut Budget) -> Failed {
+pub fn execute(command: Command, limits: &Limits, run: &Run, budget: &mut Budget) -> Failed {
     match command {
         Command::Solve(arguments) => solve(arguments, run, budget),
         Command::Validate { task, plan, trace, partial_order, .. } => {
@@ -29,6 +31,8 @@ pub fn execute(command: Command, run: &Run, budget: &mut Budget) -> Failed {
         }
         Command::Check { domain, problem } => check(&domain, problem.as_deref(), run, budget),
         Command::Ground { task, format, stats } => ground(&task, format, stats, run, budget),
+        Command::Repair(arguments) => repair(&arguments, run, budget),
+        Command::Monitor(arguments) => monitor(&arguments, limits, run, budget),
         Command::Explore(arguments) => explore(&arguments, run, budget),
         Command::Explain { task, .. } => explain(&task, run, budget),
     }

@@ -24,16 +24,19 @@ pub fn write_answer(
         fields: T,
         diagnostics: Vec<Value>,
     }
-    let each = |report: &Report| -> Vec<_> {
-        report.diagnostics.iter().map(|found| diagnostic(found, &report.sources)).collect()
-    };
-    let diagnostics = reports.iter().flat_map(each).collect();
-    let answer = Answer { status, fields, diagnostics };
+    let answer = Answer { status, fields, diagnostics: diagnostics(reports) };
     match has_trace {
         true => write!(out, "],{}", &serde_json::to_string(&answer)?[1..])?,
         false => serde_json::to_writer(&mut out, &answer)?,
     }
     writeln!(out)
+}
+
+pub fn diagnostics(reports: &[Report]) -> Vec<Value> {
+    let each = |report: &Report| -> Vec<_> {
+        report.diagnostics.iter().map(|found| diagnostic(found, &report.sources)).collect()
+    };
+    reports.iter().flat_map(each).collect()
 }
 
 pub fn diagnostic(diagnostic: &Diagnostic, sources: &Sources) -> Value {

@@ -8,8 +8,10 @@ mod explain;
 mod explore;
 mod ground;
 mod json;
+mod monitor;
 mod page;
 mod plan_file;
+mod repair;
 mod run;
 mod solve;
 mod trace;
@@ -24,12 +26,18 @@ use crate::run::Run;
 
 fn main() {
     let arguments = Arguments::try_parse().unwrap_or_else(|error| refuse(&error));
-    let is_solving = matches!(arguments.command, Command::Solve(_));
-    let run = Run::start(arguments.limits(), arguments.wants_json(), is_solving);
+    let is_solving = matches!(arguments.command, Command::Solve(_) | Command::Repair(_));
+    let limits = arguments.limits();
+    // A monitor's limits are for each answer, not for the run.
+    let for_the_run = match arguments.command {
+        Command::Monitor(_) => Limits { time: None, memory: None, ..limits.clone() },
+        _ => limits.clone(),
+    };
+    let run = Run::start(for_the_run, arguments.wants_json(), is_solving);
     run.state().page = arguments.page();
     watchdog::start(run);
     // Commands exit as soon as they have answered, so no time goes into freeing memory.
-    let Err(error) = commands::execute(arguments.command, run, &mut run.budget.clone());
+    let Err(error) = commands::execute(arguments.command, &limits, run, &mut run.budget.clone());
     run.fail(error)
 }
 

@@ -24,7 +24,7 @@ pub struct Run {
 pub struct State {
     pub phase: Phase,
     phase_start: Duration,
-    spent: [Duration; 4],
+    spent: [Duration; 5],
     /// The best plan so far or, if several are wanted, all of them.
     pub plans: Vec<Plan>,
     pub wants_several: bool,
@@ -57,6 +57,8 @@ pub enum Phase {
     Grounding,
     Searching,
     Checking,
+    /// Waiting for input, with no progress to show.
+    Listening,
 }
 
 impl Run {

@@ -21,8 +21,17 @@ pub fn solve(arguments: Solve, run: &Run, budget: &mut Budget) -> Failed {
         .then_some(if optimal { Search::AStar } else { Search::Greedy });
     let search = search.or(stand_in);
     let trace = if arguments.trace { usize::MAX } else { 0 };
-    let mut options =
-        SolveOptions { optimal, anytime, plans, bound, search, heuristic, weight, trace };
+    let mut options = SolveOptions {
+        optimal,
+        anytime,
+        plans,
+        bound,
+        search,
+        heuristic,
+        weight,
+        trace,
+        ..SolveOptions::default()
+    };
     let is_recording = run.state().page.is_some() && options.can_trace();
     if is_recording {
         options.trace = trace.max(Recording::STEPS);
@@ -36,6 +45,7 @@ pub fn solve(arguments: Solve, run: &Run, budget: &mut Budget) -> Failed {
     let solved = problem.solve(&options, budget, &mut |event| match event {
         Event::Grounding => run.enter(Phase::Grounding),
         Event::Searching => run.enter(Phase::Searching),
+        Event::Progress(_) => {}
         Event::Step(step) => {
             if is_recording {
                 recording.push(step);
@@ -101,7 +111,7 @@ fn keep(plan: &Plan, run: &Run) {
 }
 
 /// A plan that cannot be saved is an error, but it still reaches standard output.
-fn save(plan: &Plan, path: &Path, run: &Run) {
+pub fn save(plan: &Plan, path: &Path, run: &Run) {
     let Err(error) = plan_file::save(plan, path) else { return };
     let is_news = !std::mem::replace(&mut run.state().plan_file_failed, true);
     if is_news {
@@ -127,7 +137,7 @@ pub fn answer(run: &Run, status: Status) -> ! {
     run.answer(status, || fields(&plans, run), |out| out.write_all(text().as_bytes()))
 }
 
-fn fields(plans: &[Plan], run: &Run) -> Value {
+pub fn fields(plans: &[Plan], run: &Run) -> Value {
     let plan = |plan: &Plan| json!({"plan": plan.steps, "cost": json::number(plan.cost), "optimal": plan.optimal});
     let mut fields = plans.iter().min_by_key(|plan| plan.cost).map_or(json!({}), plan);
     if run.state().wants_several {

@@ -89,15 +89,16 @@ fn wait_for_a_limit(run: &Run) -> Stop {
             return stop;
         } else if budget.elapsed() >= next_redraw && std::io::stderr().is_terminal() {
             next_redraw = budget.elapsed() + REDRAW;
-            run.show_progress(Some(&progress(run)));
+            run.show_progress(progress(run).as_deref());
         }
         thread::sleep(POLL);
     }
 }
 
-fn progress(run: &Run) -> String {
+fn progress(run: &Run) -> Option<String> {
     let state = run.state();
     let doing = match state.phase {
+        Phase::Listening => return None,
         Phase::Reading => "reading".to_owned(),
         Phase::Grounding => "grounding".to_owned(),
         Phase::Checking => "checking".to_owned(),
@@ -106,5 +107,5 @@ fn progress(run: &Run) -> String {
     let best =
         state.plans.iter().map(|plan| plan.cost).min().map(|cost| format!(", best cost {cost}"));
     let (seconds, mib) = (run.budget.elapsed().as_secs_f64(), run.budget.peak_memory() >> 20);
-    format!("[{seconds:.1} s, {mib} MiB] {doing}{}", best.unwrap_or_default())
+    Some(format!("[{seconds:.1} s, {mib} MiB] {doing}{}", best.unwrap_or_default()))
 }

@@ -9,6 +9,7 @@
 //! | Prune | `simplify`, `reach`, `relevance` | only what can happen and can matter |
 //! | Encode | `variables`, `costs`, `encode` | finite-domain variables and whole costs |
 
+mod assumptions;
 mod blocks;
 mod conditions;
 mod costs;
@@ -31,6 +32,8 @@ use shakey_budget::{Budget, MILLISECOND, Stop, Work};
 use shakey_pddl::{ActionId, Model, Number, Span};
 use shakey_task::{Cost, Lists, PathCost, Query, Task};
 
+use assumptions::Assumptions;
+pub use assumptions::NeedsRegrounding;
 use blocks::{Blocks, Literal};
 use costs::{Amounts, Scale};
 use encode::Encoding;
@@ -58,6 +61,8 @@ pub const MAX_SIZE: usize = 250_000_000;
 pub enum Scope {
     /// Only what can matter for this goal, in as few variables as possible.
     OneShot,
+    /// All that can happen from this state, whatever the goal: see [`Grounding::query`].
+    Reusable,
     /// Every action and every changeable atom that the relaxed task reaches, useful or not. Each
     /// atom has a variable of its own.
     Literal,
@@ -89,6 +94,7 @@ pub struct Grounding {
     pub origins: Origins,
     scale: Scale,
     goal_is_reachable: bool,
+    assumptions: Option<Assumptions>,
 }
 
 /// Grounds `model`. The result depends on nothing but the model and the scope.
@@ -103,8 +109,12 @@ pub fn ground(model: &Model, scope: Scope, budget: &mut Budget) -> Result<Ground
         instantiate::instantiate(model, &mut database, &instances, &mut amounts, scope, budget)?;
     let guesses = invariants::guess_groups(&database, &instances, budget)?;
     let groups = Groups::prove(guesses, &blocks, budget)?;
+    let mut reached = None;
     let variables = match scope {
         Scope::OneShot => keep_least(&mut blocks, &groups, &database, budget)?,
+        Scope::Reusable => {
+            keep_changing(&mut blocks, &groups, &database, reached.insert(Vec::new()), budget)?
+        }
         Scope::Literal => keep_all(&mut blocks, &database, budget)?,
     };
 
@@ -112,11 +122,13 @@ pub fn ground(model: &Model, scope: Scope, budget: &mut Budget) -> Result<Ground
     let encoding = Encoding::new(&blocks, &variables, &database);
     let (operators, numbers) = encoding.operators(&scale, scope, budget)?;
     let (axioms, mutex_groups) = (encoding.axioms(budget)?, encoding.mutex_groups(&groups));
-    let task = Task { variables: encoding.variables, operators, axioms, mutex_groups };
     let goal_is_reachable = blocks.goal().alive;
     let actions = instances.into_iter().take(model.actions.len());
     let origins = Origins::new(&database, &variables, goal_is_reachable, actions, numbers);
-    Ok(Grounding { task, query: encoding.query, origins, scale, goal_is_reachable })
+    let assumptions =
+        reached.map(|reached| Assumptions::new(model, database, &encoding, &reached, groups));
+    let task = Task { variables: encoding.variables, operators, axioms, mutex_groups };
+    Ok(Grounding { task, query: encoding.query, origins, scale, goal_is_reachable, assumptions })
 }
 
 fn keep_least(
@@ -130,6 +142,21 @@ fn keep_least(
     let needed = relevance::keep_relevant(blocks, reached, budget)?;
     let is_read = |atom| [false, true].iter().any(|&sign| needed[Literal::new(atom, sign).index()]);
     let kept = &blocks.atoms().map(is_read).collect::<Vec<_>>();
+    Ok(variables::choose(blocks, groups, &Usage { kept, reached, blindly_deleted }, database))
+}
+
+fn keep_changing(
+    blocks: &mut Blocks,
+    groups: &Groups,
+    database: &Database,
+    reached: &mut Vec<bool>,
+    budget: &mut Budget,
+) -> Result<Vec<Variable>, Stop> {
+    let blindly_deleted = &simplify::simplify(blocks, groups, budget)?;
+    *reached = reach::reach(blocks, budget)?;
+    let changes =
+        |atom| [false, true].iter().all(|&sign| reached[Literal::new(atom, sign).index()]);
+    let kept = &blocks.atoms().map(changes).collect::<Vec<_>>();
     Ok(variables::choose(blocks, groups, &Usage { kept, reached, blindly_deleted }, database))
 }
 
@@ -149,7 +176,7 @@ fn keep_all(
 
 impl Grounding {
     /// False if grounding alone has proved that there is no plan: the relaxed task does not reach
-    /// the goal or, with [`Scope::OneShot`], two of its atoms are mutex.
+    /// the goal or, except with [`Scope::Literal`], two of its atoms are mutex.
     pub fn goal_is_reachable(&self) -> bool {
         self.goal_is_reachable
     }

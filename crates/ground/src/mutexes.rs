@@ -12,7 +12,7 @@ use crate::blocks::{Block, Blocks, Literal, Role};
 use crate::query::AtomId;
 
 /// Sets of atoms of which at most one holds in any reachable state.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Groups {
     pub members: Lists<AtomId>,
     /// For each group, whether one of its atoms always holds.

@@ -1,5 +1,7 @@
 //! The way back from a ground task to the model's names.
 
+use std::cmp::Ordering;
+
 use index_vec::IndexVec;
 use shakey_pddl::{ActionId, Model, ObjectId, PredicateId, Step};
 use shakey_task::{FactId, Lists, OpId};
@@ -90,6 +92,24 @@ impl Origins {
     #[inline]
     pub fn is_same_step(&self, one: OpId, other: OpId) -> bool {
         self.instances[one] == self.instances[other]
+    }
+
+    /// The first operator of `step`. Any others follow it directly.
+    pub fn operator(&self, step: &Step) -> Option<OpId> {
+        let wanted = || step.arguments.iter().copied();
+        let (first, instances) = &self.actions[step.action.index()];
+        let order = |&instance: &u32| match instance.checked_sub(*first) {
+            None => Ordering::Less,
+            Some(own) if own as usize >= instances.len() => Ordering::Greater,
+            Some(own) => instances.get(own as usize).cmp(wanted()),
+        };
+        let place = self.instances.raw.partition_point(|instance| order(instance).is_lt());
+        self.instances.raw.get(place).filter(|found| order(found).is_eq()).map(|_| OpId::new(place))
+    }
+
+    /// For each operator, a number that it shares with just those of the same step. They ascend.
+    pub fn step_numbers(&self) -> &[u32] {
+        &self.instances.raw
     }
 
     /// [`Self::step`] without the allocation.

@@ -27,7 +27,7 @@ mod syntax;
 
 pub use diagnostic::*;
 pub use limits::*;
-pub use load::{Loaded, load};
+pub use load::{Loaded, load, load_goal};
 pub use model::*;
 pub use number::*;
 pub use render::printable;

@@ -3,8 +3,8 @@
 use shakey_budget::{Budget, Stop};
 
 use crate::report::Report;
-use crate::syntax::{Definition, Role, outline};
-use crate::{Diagnostic, FileId, Model, Sources, check};
+use crate::syntax::{Definition, Kind, Role, outline};
+use crate::{Diagnostic, FileId, Model, Source, Sources, check};
 
 /// The result of [`load`].
 #[derive(Clone, Debug)]
@@ -36,6 +36,31 @@ pub fn load(
     let model = match pick(&first, second, &mut report) {
         Some((domain, problem)) => check::model(sources, domain, problem, &mut report, budget)?,
         None => None,
+    };
+    Ok(Loaded { model, diagnostics: report.finish() })
+}
+
+/// Gives a loaded model the goal `formula`, whose text joins `sources`.
+pub fn load_goal(
+    model: Model,
+    formula: &str,
+    sources: &mut Sources,
+    budget: &mut Budget,
+) -> Result<Loaded, Stop> {
+    let text = format!("(define (problem goal) (:goal\n{formula}\n))");
+    let (file, mut report) = (sources.push(Source::new("goal", text)), Report::default());
+    let definitions = outline(file, &sources[file].text, &mut report, budget)?;
+    let model = match &definitions[..] {
+        [only] if report.errors() == 0 && only.sections.iter().map(|s| s.kind).eq([Kind::Goal]) => {
+            check::goal(model, sources, only, &mut report, budget)?
+        }
+        _ => {
+            let message = "a goal must be one formula, with balanced parentheses";
+            return Ok(Loaded {
+                model: None,
+                diagnostics: vec![Diagnostic::error("goal", message)],
+            });
+        }
     };
     Ok(Loaded { model, diagnostics: report.finish() })
 }

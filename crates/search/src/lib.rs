@@ -17,6 +17,7 @@ pub mod plans;
 pub mod portfolio;
 pub mod pruning;
 pub mod registry;
+pub mod repair;
 mod workers;
 
 use shakey_budget::Stop;

@@ -4,6 +4,9 @@
 //! takes a [`Budget`], which holds the limits on time, memory and threads. Nothing here prints,
 //! exits or installs a signal handler.
 //!
+//! To plan while acting, step through states with a [`World`], solve again and again with a
+//! [`Replanner`], mend a plan with [`Problem::repair`], or let a [`Monitor`] do all three.
+//!
 //! ```
 //! use shakey::{Budget, Outcome, Problem, SolveOptions, Source, Verdict};
 //!
@@ -23,6 +26,7 @@
 
 #![warn(missing_docs)]
 
+mod acting;
 mod check;
 mod error;
 mod explain;
@@ -34,6 +38,7 @@ mod solve;
 mod textbook;
 mod validate;
 
+pub use acting::{Advice, Change, Fault, Monitor, Observation, Repair, Replanner, Standing, World};
 pub use check::check;
 pub use error::{Error, Report};
 pub use explain::Explained;
@@ -48,5 +53,7 @@ pub use shakey_pddl::{
 };
 pub use shakey_textbook::record;
 pub use shakey_validate::{History, Transition, Unmet};
-pub use solve::{Event, Heuristic, Outcome, Plan, Search, SolveOptions, Solved};
+pub use solve::{
+    Event, Heuristic, Outcome, OwnHeuristic, Plan, Search, SolveOptions, Solved, StateView,
+};
 pub use validate::{Validation, Verdict};

@@ -54,6 +54,11 @@ impl Problem {
         Report { sources: Arc::clone(&self.warnings.sources), diagnostics }
     }
 
+    /// A changed model, whose spans point into `sources`.
+    pub(crate) fn with(&self, model: Model, sources: Arc<Sources>) -> Self {
+        Self { model, warnings: Report { sources, diagnostics: self.warnings.diagnostics.clone() } }
+    }
+
     pub(crate) fn from_files(
         domain: &Path,
         problem: Option<&Path>,

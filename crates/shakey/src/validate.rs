@@ -50,14 +50,7 @@ impl Problem {
         trace: Option<&mut dyn FnMut(Transition)>,
         budget: &mut Budget,
     ) -> Result<Validation, Error> {
-        let (model, mut sources) = (self.model(), self.sources().clone());
-        let file = sources.push(plan);
-        let plan = shakey_validate::read_plan(model, file, &sources[file].text, budget)?;
-        let mut report = Report { sources: Arc::new(sources), diagnostics: plan.warnings.clone() };
-        if !plan.errors.is_empty() {
-            report.diagnostics.extend(plan.errors);
-            return Err(Error::Input(report));
-        }
+        let (model, (plan, mut report)) = (self.model(), self.read_plan(plan, budget)?);
         let executed = match trace {
             Some(observe) => shakey_validate::trace(model, &plan.steps, observe, budget)?,
             None => shakey_validate::validate(model, &plan.steps, budget)?,
@@ -77,6 +70,23 @@ impl Problem {
         };
         report.diagnostics.extend(plan.wrong_steps);
         Ok(Validation { verdict, report })
+    }
+
+    /// The steps in `plan`, and the warnings about its text.
+    pub(crate) fn read_plan(
+        &self,
+        plan: Source,
+        budget: &mut Budget,
+    ) -> Result<(PlanFile, Report), Error> {
+        let mut sources = self.sources().clone();
+        let file = sources.push(plan);
+        let plan = shakey_validate::read_plan(self.model(), file, &sources[file].text, budget)?;
+        let mut report = Report { sources: Arc::new(sources), diagnostics: plan.warnings.clone() };
+        if !plan.errors.is_empty() {
+            report.diagnostics.extend(plan.errors);
+            return Err(Error::Input(report));
+        }
+        Ok((plan, report))
     }
 
     fn reject(

@@ -98,11 +98,12 @@ impl<'m> Derived<'m> {
         }
         let stratum = |&predicate: &PredicateId| self.model.predicates[predicate].stratum;
         stale.sort_by_key(stratum);
-        for heads in stale.chunk_by(|a, b| stratum(a) == stratum(b)) {
-            self.fixpoint(heads, database, budget)?;
-        }
-        stale.iter().for_each(|&predicate| self.status[predicate] = Status::Fresh);
-        Ok(())
+        let mut strata = stale.chunk_by(|a, b| stratum(a) == stratum(b));
+        let result = strata.try_for_each(|heads| self.fixpoint(heads, database, budget));
+        // A state may be used again after a limit has cut this short.
+        let status = if result.is_ok() { Status::Fresh } else { Status::Stale };
+        stale.iter().for_each(|&predicate| self.status[predicate] = status);
+        result
     }
 
     fn fixpoint(

@@ -1,6 +1,6 @@
 //! Applies steps to a state.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashSet;
@@ -25,12 +25,14 @@ pub struct Execution<'m> {
     /// The row of an argument tuple is the position of its value in the model.
     functions: IndexVec<FunctionId, Relation>,
     /// Prepared on first use, since a plan may need few of a domain's actions.
-    schemas: IndexVec<ActionId, Option<Rc<Schema<'m>>>>,
+    schemas: IndexVec<ActionId, Option<Arc<Schema<'m>>>>,
     binding: Binding,
     deletes: Atoms,
     adds: Atoms,
-    steps: u32,
-    cost: Number,
+    pub(crate) steps: u32,
+    pub(crate) cost: Number,
+    /// If present, it receives each row that a step changes.
+    pub(crate) journal: Option<Vec<(PredicateId, u32)>>,
 }
 
 /// One applied step, in words.
@@ -88,6 +90,7 @@ impl<'m> Execution<'m> {
             binding: Binding::new(),
             deletes: Atoms::default(),
             adds: Atoms::default(),
+            journal: None,
             steps: 0,
             cost: model.metric.as_ref().map_or(Number::ZERO, |metric| metric.initial),
         })
@@ -195,17 +198,20 @@ impl<'m> Execution<'m> {
         for (atoms, value) in [(&self.deletes, false), (&self.adds, true)] {
             for (predicate, tuple) in atoms.iter() {
                 budget.tick(30)?;
-                if self.database[predicate].set(tuple, value, self.steps).is_some() {
+                if let Some(row) = self.database[predicate].set(tuple, value, self.steps) {
                     self.derived.invalidate(predicate);
+                    if let Some(journal) = &mut self.journal {
+                        journal.push((predicate, row));
+                    }
                 }
             }
         }
         Ok(())
     }
 
-    fn schema(&mut self, id: ActionId, budget: &mut Budget) -> Result<Rc<Schema<'m>>, Stop> {
+    fn schema(&mut self, id: ActionId, budget: &mut Budget) -> Result<Arc<Schema<'m>>, Stop> {
         if let Some(schema) = &self.schemas[id] {
-            return Ok(Rc::clone(schema));
+            return Ok(Arc::clone(schema));
         }
         let Action { arity, variables, precondition, effects, .. } = &self.model.actions[id];
         let mut prepare = |node: &Node<'m>| self.prepare(node, variables, |id| id < *arity, budget);
@@ -217,7 +223,7 @@ impl<'m> Execution<'m> {
             clauses.push(Clause { condition: prepare(&condition)?, quantified, effects });
             Ok(())
         })?;
-        Ok(Rc::clone(self.schemas[id].insert(Rc::new(Schema { precondition, clauses }))))
+        Ok(Arc::clone(self.schemas[id].insert(Arc::new(Schema { precondition, clauses }))))
     }
 
     pub(crate) fn prepare(

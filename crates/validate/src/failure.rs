@@ -89,7 +89,23 @@ impl<'m> Execution<'m> {
         self.runner(&prepared, &mut of.binding.clone(), budget)?.any(&prepared.query)
     }
 
-    fn prepare_instance(
+    /// The false parts of a condition, without their histories.
+    pub(crate) fn unmet(
+        &mut self,
+        whole: &Instance<'m>,
+        budget: &mut Budget,
+    ) -> Result<Vec<Unmet>, Stop> {
+        let mut parts = Vec::new();
+        self.false_parts(whole, &mut parts, budget)?;
+        let unmet = |part: &Instance| Unmet {
+            text: part.text(self.model),
+            span: part.condition.span,
+            history: History::Unknown,
+        };
+        Ok(parts.iter().map(unmet).collect())
+    }
+
+    pub(crate) fn prepare_instance(
         &mut self,
         of: &Instance<'m>,
         positive: bool,
@@ -237,7 +253,7 @@ impl<'m> Instance<'m> {
         let declare = |ids: &[VariableId]| {
             let typed = |&id: &VariableId| {
                 let variable = &self.variables[id];
-                format!("{} - {}", variable.name, crate::plan_file::type_text(model, variable))
+                format!("{} - {}", variable.name, crate::names::type_text(model, variable))
             };
             format!("({})", ids.iter().map(typed).collect::<Vec<_>>().join(" "))
         };

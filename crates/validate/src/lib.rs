@@ -7,19 +7,25 @@ mod derived;
 mod execution;
 mod failure;
 mod formula;
+mod kernels;
+mod names;
 mod plan_file;
 mod query;
 mod relation;
 mod spelling;
 mod state;
+mod walker;
 
 use execution::Execution;
 pub use execution::Transition;
 pub use failure::{Cause, Failure, History, Unmet, goal_text};
+pub use kernels::Kernels;
+pub use names::Names;
 pub use plan_file::{PlanFile, read_plan};
 use shakey_budget::{Budget, Stop};
 use shakey_pddl::{Model, Number, Step};
 pub use state::State;
+pub use walker::{Rehearsal, Walker};
 
 /// What [`validate`] found.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -4,14 +4,11 @@
 //! only before and after the steps, only if it does not resemble one, and only with a warning
 //! unless a planner announced the plan. Around unannounced steps without parentheses it is an error.
 
-use rustc_hash::FxHashMap;
 use shakey_budget::{Budget, Stop};
-use shakey_pddl::{
-    ActionId, Diagnostic, FileId, Model, ObjectId, Quoted, Span, Step, Variable, did_you_mean,
-};
+use shakey_pddl::{Diagnostic, FileId, Model, Span, Step};
 
-use crate::query::fits;
-use crate::spelling::{Item, Scanner, is_punctuation};
+use crate::names::{Names, Reader};
+use crate::spelling::{Item, Scanner};
 
 /// How many mistakes of each sort are reported.
 const MAX_REPORTS: usize = 20;
@@ -23,6 +20,8 @@ pub struct PlanFile {
     pub steps: Vec<Step>,
     /// The place of each of `steps`.
     pub spans: Vec<Span>,
+    /// The steps from there on. A wrong one is kept as text.
+    pub rest: Vec<Result<Step, String>>,
     /// Steps with an unknown action or with wrong arguments. They make the plan invalid.
     pub wrong_steps: Vec<Diagnostic>,
     /// Text that cannot be read. With any, the file holds no plan to judge.
@@ -37,7 +36,8 @@ pub fn read_plan(
     text: &str,
     budget: &mut Budget,
 ) -> Result<PlanFile, Stop> {
-    let names = Names::new(model, file, text);
+    let names = Names::new(model);
+    let names = Reader { names: &names, file, text };
     let mut scanner = Scanner::new(text);
     let (mut section, mut earlier) = (Section::default(), None);
     while let Some(item) = scanner.next_item() {
@@ -86,7 +86,7 @@ impl Section {
 
     fn step(
         &mut self,
-        names: &Names,
+        names: &Reader,
         text: &str,
         words: &[&str],
         stamp: Option<f64>,
@@ -109,14 +109,16 @@ impl Section {
             self.plan.warnings.push(warning.label(span, "numbered lower than the step before"));
         }
         self.stamp = stamp;
-        if self.plan.wrong_steps.len() < MAX_REPORTS {
-            match names.resolve(span, words) {
-                Ok(step) if self.plan.wrong_steps.is_empty() => {
-                    self.plan.steps.push(step);
-                    self.plan.spans.push(span);
-                }
-                Ok(_) => {}
-                Err(mut wrong) => {
+        let is_reported = self.plan.wrong_steps.len() < MAX_REPORTS;
+        match names.step(span, words, is_reported) {
+            Ok(step) if self.plan.wrong_steps.is_empty() => {
+                self.plan.steps.push(step);
+                self.plan.spans.push(span);
+            }
+            Ok(step) => self.plan.rest.push(Ok(step)),
+            Err(mut wrong) => {
+                self.plan.rest.push(Err(format!("({})", words.join(" ").to_ascii_lowercase())));
+                if is_reported {
                     wrong.message = format!("step {}: {}", self.count, wrong.message);
                     self.plan.wrong_steps.push(wrong);
                     budget.check()?;
@@ -156,116 +158,4 @@ impl Section {
         }
         self.plan
     }
-}
-
-/// Looks up the words of steps.
-struct Names<'a> {
-    model: &'a Model,
-    file: FileId,
-    text: &'a str,
-    actions: FxHashMap<&'a str, Vec<ActionId>>,
-    objects: FxHashMap<&'a str, ObjectId>,
-}
-
-impl<'a> Names<'a> {
-    fn new(model: &'a Model, file: FileId, text: &'a str) -> Self {
-        let mut actions = FxHashMap::<_, Vec<_>>::default();
-        for (id, action) in model.actions.iter_enumerated() {
-            actions.entry(&*action.name).or_default().push(id);
-        }
-        let objects = model.objects.iter_enumerated().map(|(id, o)| (&*o.name, id)).collect();
-        Self { model, file, text, actions, objects }
-    }
-
-    fn actions(&self, word: &str) -> &[ActionId] {
-        look_up(&self.actions, word).map_or(&[], Vec::as_slice)
-    }
-
-    /// The place of `part`, which is a slice of the file's text.
-    fn span(&self, part: &str) -> Span {
-        let start = part.as_ptr().addr() - self.text.as_ptr().addr();
-        Span::new(self.file, start..start + part.len())
-    }
-
-    /// Whether a line is a step, perhaps with a mistake in it, rather than a sentence.
-    fn resemble_a_step(&self, words: &[&str]) -> bool {
-        let bullets = words.iter().take_while(|word| !word.contains(char::is_alphabetic)).count();
-        let [name, arguments @ ..] = &words[bullets..] else { return false };
-        let known = arguments.iter().filter(|word| look_up(&self.objects, word).is_some()).count();
-        match self.actions(name) {
-            [] => known > 0 && known == arguments.len() && !name.ends_with(':'),
-            _ => 2 * known >= arguments.len(),
-        }
-    }
-
-    /// Whether a parenthesis somewhere in `line` opens with an action and an object.
-    fn quotes_a_step(&self, line: &str) -> bool {
-        line.split('(').skip(1).any(|rest| {
-            let mut words = rest.split(is_punctuation);
-            words.next().is_some_and(|word| !self.actions(word).is_empty())
-                && words.next().is_some_and(|word| look_up(&self.objects, word).is_some())
-        })
-    }
-
-    fn resolve(&self, span: Span, words: &[&str]) -> Result<Step, Diagnostic> {
-        let (model, name, words) = (self.model, words[0], &words[1..]);
-        let candidates = self.actions(name);
-        let Some(&first) = candidates.first() else {
-            let known = model.actions.iter().map(|action| &*action.name);
-            return Err(self.unknown("unknown-action", "action", name, known));
-        };
-        let Some(&id) = candidates.iter().find(|&&id| model.actions[id].arity == words.len())
-        else {
-            let action = &model.actions[first];
-            let plural = if action.arity == 1 { "" } else { "s" };
-            let (name, arity, given) = (&action.name, action.arity, words.len());
-            let message = format!("`{name}` takes {arity} argument{plural}, not {given}");
-            let error =
-                Diagnostic::error("wrong-arity", message).label(span, format!("{given} given"));
-            return Err(error.label(action.span, "declared here"));
-        };
-        let arguments = words.iter().zip(&model.actions[id].variables);
-        let arguments = arguments.map(|(word, parameter)| self.argument(word, parameter));
-        Ok(Step { action: id, arguments: arguments.collect::<Result<_, _>>()? })
-    }
-
-    fn argument(&self, word: &str, parameter: &Variable) -> Result<ObjectId, Diagnostic> {
-        let model = self.model;
-        let Some(&object) = look_up(&self.objects, word) else {
-            let range = model.range(parameter);
-            let known = range.iter().map(|&object| &*model.objects[object].name);
-            return Err(self.unknown("unknown-object", "object", word, known));
-        };
-        if fits(model, parameter, object) {
-            return Ok(object);
-        }
-        let ty = type_text(model, parameter);
-        let message = format!("`{word}` is not of type `{ty}`, which `{}` needs", parameter.name);
-        Err(Diagnostic::error("wrong-type", message)
-            .label(self.span(word), "wrong type")
-            .label(parameter.span, "the parameter")
-            .label(model.objects[object].span, "the object"))
-    }
-
-    fn unknown(
-        &self,
-        code: &'static str,
-        kind: &str,
-        word: &str,
-        known: impl Iterator<Item = &'a str>,
-    ) -> Diagnostic {
-        Diagnostic::error(code, format!("unknown {kind} {}", Quoted(word)))
-            .label(self.span(word), "not declared")
-            .suggest(did_you_mean(&word.to_ascii_lowercase(), known))
-    }
-}
-
-fn look_up<'t, T>(table: &'t FxHashMap<&str, T>, word: &str) -> Option<&'t T> {
-    table.get(word).or_else(|| table.get(&*word.to_ascii_lowercase()))
-}
-
-/// The type of `variable`, as PDDL.
-pub fn type_text(model: &Model, variable: &Variable) -> String {
-    let names: Vec<_> = variable.types.iter().map(|&ty| &*model.types[ty].name).collect();
-    if let [only] = names[..] { only.into() } else { format!("(either {})", names.join(" ")) }
 }

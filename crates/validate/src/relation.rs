@@ -80,14 +80,23 @@ impl Relation {
     /// Makes `tuple` true or false. Returns its row if that is a change.
     pub fn set(&mut self, tuple: &[ObjectId], value: bool, step: u32) -> Option<u32> {
         let row = self.row(tuple.iter().copied()).or_else(|| value.then(|| self.push(tuple)))?;
-        if std::mem::replace(&mut self.holds[row as usize], value) == value {
+        if self.holds[row as usize] == value {
             return None;
         }
         self.changed_by[row as usize] = step;
+        self.flip(row);
+        Some(row)
+    }
+
+    /// Makes a true row false, or a false one true.
+    #[inline]
+    pub fn flip(&mut self, row: u32) {
+        let value = !self.holds[row as usize];
+        self.holds[row as usize] = value;
+        let tuple = &self.objects[row as usize * self.arity..][..self.arity];
         for index in &mut self.indexes {
             if value { index.insert(row, tuple) } else { index.remove(row, tuple) }
         }
-        Some(row)
     }
 
     /// Forgets every row, but keeps the indexes in place.

@@ -1,5 +1,6 @@
 //! Tests of the `shakey` binary.
 
+mod acting;
 mod cases;
 mod commands;
 #[cfg(unix)]

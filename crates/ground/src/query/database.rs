@@ -113,6 +113,11 @@ impl<'p> Database<'p> {
         }
     }
 
+    /// For each relation, the ids of its atoms.
+    pub(crate) fn into_ids(self) -> IndexVec<RelationId, TupleMap> {
+        self.ids
+    }
+
     /// The number of atoms with ids.
     pub fn atom_count(&self) -> usize {
         self.relations.len()

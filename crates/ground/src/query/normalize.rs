@@ -62,7 +62,8 @@ impl<'m> Normalizer<'m> {
         let mut effects = Vec::new();
         let mut always = self.effects(&action.effects, Clause::default(), &mut effects);
         // An action whose only changes have one plain condition is useless without it.
-        if let ([Effect { condition, .. }], Scope::OneShot) = (&effects[..], scope)
+        if let ([Effect { condition, .. }], Scope::OneShot | Scope::Reusable) =
+            (&effects[..], scope)
             && (always.adds.is_empty() && always.deletes.is_empty())
             && (condition.variables.is_empty() && condition.nested.is_empty())
         {

@@ -15,7 +15,7 @@ pub const ABSENT: u32 = u32::MAX;
 const SPARSITY: usize = 64;
 
 /// Hashed at first, and dense from the moment that it is full enough.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct TupleMap {
     columns: Box<[Extent]>,
     /// If dense, a value for every possible tuple. If hashed, each tuple followed by its value.

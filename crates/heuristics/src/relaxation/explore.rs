@@ -34,6 +34,7 @@ pub struct RelaxedStep {
 /// Evaluates states on a [`Relaxation`].
 pub struct Explorer<'a> {
     graph: &'a Relaxation,
+    goal: Vec<Node>,
     measure: Measure,
     counters: Vec<u64>,
     costs: Vec<Cost>,
@@ -51,6 +52,7 @@ impl<'a> Explorer<'a> {
         let (nodes, rules) = (graph.node_count(), graph.counters.len());
         Self {
             graph,
+            goal: graph.goal.clone(),
             measure,
             counters: vec![0; rules],
             costs: vec![0; nodes],
@@ -62,6 +64,16 @@ impl<'a> Explorer<'a> {
             supported: FixedBitSet::with_capacity(nodes),
             counted: FixedBitSet::with_capacity(graph.op_costs.len()),
         }
+    }
+
+    /// Aims at other facts, each of which some condition or the relaxation's own goal must read.
+    pub fn towards(self, goal: &[FactId]) -> Self {
+        Self { goal: goal.iter().map(|fact| fact.raw()).collect(), ..self }
+    }
+
+    /// What the last estimate found one of its goal facts to cost; `None` if it is out of reach.
+    pub fn cost(&self, goal: FactId) -> Option<Cost> {
+        Some(self.costs[goal.index()]).filter(|&cost| cost != UNREACHED)
     }
 
     /// Settles costs until the goal's are final. False if the goal is out of reach.
@@ -79,7 +91,7 @@ impl<'a> Explorer<'a> {
             (costs[node as usize], supporters[node as usize]) = (0, NO_RULE);
         }
 
-        let (mut cost, mut goals) = (0, &graph.goal[..]);
+        let (mut cost, mut goals) = (0, &self.goal[..]);
         let (mut settled, mut reads, mut fired) = (0, 0, 0);
         let is_solvable = loop {
             // Nothing will be reached below the current cost any more.
@@ -133,7 +145,7 @@ impl<'a> Explorer<'a> {
         let Self { graph, plan, level: agenda, supported, counted, costs, supporters, .. } = self;
         plan.drain(..).for_each(|step| counted.remove(step.op.index()));
         supported.clear();
-        agenda.clone_from(&graph.goal);
+        agenda.clone_from(&self.goal);
         let mut total: Cost = 0;
         while let Some(node) = agenda.pop() {
             let rule = supporters[node as usize];
@@ -172,7 +184,7 @@ impl Evaluator for Explorer<'_> {
         }
         let plan_cost = if self.measure == Measure::Max { 0 } else { self.extract_plan() };
         *work += 15 * self.plan.len() as Work;
-        let goal_costs = self.graph.goal.iter().map(|&goal| self.costs[goal as usize]);
+        let goal_costs = self.goal.iter().map(|&goal| self.costs[goal as usize]);
         Estimate::Finite(match self.measure {
             Measure::Max => goal_costs.max().unwrap_or(0),
             Measure::Add => goal_costs.fold(0, Cost::saturating_add),

@@ -48,8 +48,22 @@ pub fn model(
     if is_in_order {
         checker.lower(domain, problem)?;
     }
-    let is_valid = checker.report.errors() == 0 && !checker.report.has_unsupported();
-    Ok(is_valid.then_some(checker.model))
+    Ok(checker.finish())
+}
+
+/// `model` with the goal of `problem`, which has no other section.
+pub fn goal(
+    model: Model,
+    sources: &Sources,
+    problem: &Definition,
+    report: &mut Report,
+    budget: &mut Budget,
+) -> Result<Option<Model>, Stop> {
+    let mut checker =
+        Checker { model, role: Role::Problem, ..Checker::new(sources, problem, report, budget) };
+    checker.recall_declarations()?;
+    checker.goal(&problem.sections[0])?;
+    Ok(checker.finish())
 }
 
 struct Checker<'a> {
@@ -114,6 +128,26 @@ impl<'a> Checker<'a> {
             has_lost_variables: false,
             role: Role::Domain,
         }
+    }
+
+    fn finish(self) -> Option<Model> {
+        (self.report.errors() == 0 && !self.report.has_unsupported()).then_some(self.model)
+    }
+
+    /// Rebuilds the tables of names for a model that was checked earlier.
+    fn recall_declarations(&mut self) -> Result<(), Stop> {
+        let Model { types, objects, predicates, functions, .. } = &self.model;
+        self.type_ids = types.iter_enumerated().map(|(id, ty)| (ty.name.clone(), id)).collect();
+        self.predicate_ids =
+            predicates.iter_enumerated().map(|(id, p)| (p.name.clone(), id)).collect();
+        self.function_ids =
+            functions.iter_enumerated().map(|(id, f)| (f.name.clone(), id)).collect();
+        let hash_of = |&id: &ObjectId| hash(&*objects[id].name);
+        for id in objects.indices() {
+            self.budget.tick(30)?;
+            self.object_ids.insert_unique(hash_of(&id), id, hash_of);
+        }
+        self.recall_sorts()
     }
 
     /// Reads the sections so that each comes after those it may refer to.

@@ -64,7 +64,7 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn goal(&mut self, section: &Section) -> Result<(), Stop> {
+    pub(super) fn goal(&mut self, section: &Section) -> Result<(), Stop> {
         let mut condition = conditions::truth(section.body);
         if let Some(windows) = section.conjunct_windows(self.sources) {
             self.budget.reserve(section.items[1] * size_of::<Condition>())?;

@@ -259,6 +259,27 @@ impl Checker<'_> {
         Ok(())
     }
 
+    /// The inverse of [`Self::fill_types`].
+    pub(super) fn recall_sorts(&mut self) -> Result<(), Stop> {
+        self.close_hierarchy()?;
+        let mut narrowest = index_vec![Vec::<TypeId>::new(); self.model.objects.len()];
+        for (id, ty) in self.model.types.iter_enumerated() {
+            let is_within =
+                |narrow: TypeId, wide: TypeId| self.sorts.ancestors[narrow.index()][wide.index()];
+            for &object in &ty.objects {
+                self.budget.tick(20)?;
+                if !narrowest[object].iter().any(|&other| is_within(other, id)) {
+                    narrowest[object].retain(|&other| !is_within(id, other));
+                    narrowest[object].push(id);
+                }
+            }
+        }
+        let sort =
+            |types: &Vec<_>| self.sorts.of(types).expect("there are no more sorts than at first");
+        self.sorts.of_object = narrowest.iter().map(sort).collect();
+        Ok(())
+    }
+
     /// Types as PDDL writes them.
     pub(super) fn types_text(&self, types: &[TypeId]) -> String {
         let names: Vec<_> = types.iter().map(|&ty| &*self.model.types[ty].name).collect();

@@ -13,63 +13,36 @@ use shakey_task::Space;
 use shakey_textbook::{deepening, forward};
 
 use super::options::Method;
-use crate::{Budget, Heuristic, Search};
+use crate::{Budget, Heuristic, Search, Stop};
 
 impl Method {
     pub(super) fn run(self, instance: &Instance, budget: &mut Budget) -> Answer {
-        let Instance { space, goal, start, .. } = instance;
-        let relaxation = |costs, budget: &mut Budget| Relaxation::new(space, goal, costs, budget);
-        let relaxed = |measure, budget: &mut Budget| {
-            let relaxation = relaxation(Costs::Real, budget)?;
-            self.guided(instance, Guide::Heuristic(&Relaxed(&relaxation, measure)), budget)
-        };
+        let space = instance.space;
         match (self.search, self.heuristic) {
             (Search::DepthFirst, _) => forward::search(instance, Stack::default(), false, budget),
             (Search::Deepening, _) => deepening::search(instance, budget),
             (Search::Symbolic, _) => {
                 shakey_symbolic::search(space, &instance.query(), None, budget)
             }
-            (Search::Width | Search::Lama, _) | (_, Heuristic::Landmarks) => {
-                let relaxation = relaxation(Costs::Unit, budget)?;
-                let landmarks = Landmarks::new(space, &relaxation, start, budget)?;
+            (Search::Width, _) => {
+                let (relaxation, landmarks) = landmarks(instance, budget)?;
+                bfws::search(instance, &relaxation, &landmarks, budget)
+            }
+            (Search::Lama, _) => {
+                let (relaxation, landmarks) = landmarks(instance, budget)?;
                 let ff = Relaxed(&relaxation, Measure::Ff);
-                match self.search {
-                    Search::Width => bfws::search(instance, &relaxation, &landmarks, budget),
-                    Search::Lama => Lazy {
-                        heuristic: Some(&ff),
-                        landmarks: Some(&landmarks),
-                        ..Lazy::default()
-                    }
-                    .search(instance, budget),
-                    _ => self.guided(instance, Guide::Landmarks(&landmarks), budget),
-                }
+                Lazy { heuristic: Some(&ff), landmarks: Some(&landmarks), ..Lazy::default() }
+                    .search(instance, budget)
             }
             (Search::AStar, Heuristic::Scp) => {
                 optimal::search(instance, Order::Weighted(1), Pruning::default(), budget)
             }
-            (_, Heuristic::Scp) => self.guided(
-                instance,
-                Guide::Heuristic(optimal::scp_from_walks(instance, budget)?.heuristic()),
-                budget,
-            ),
-            (_, Heuristic::Blind) => {
-                self.guided(instance, Guide::Heuristic(&Blind::new(space, goal)), budget)
-            }
-            (_, Heuristic::GoalCount) => self.guided(
-                instance,
-                Guide::Heuristic(&GoalCount { layout: &space.layout, goal }),
-                budget,
-            ),
-            (_, Heuristic::LmCut) => {
-                self.guided(instance, Guide::Heuristic(&LmCut::new(space, goal, budget)?), budget)
-            }
-            (_, Heuristic::Max) => relaxed(Measure::Max, budget),
-            (_, Heuristic::Add) => relaxed(Measure::Add, budget),
-            (_, Heuristic::Ff) => relaxed(Measure::Ff, budget),
+            (_, heuristic) => heuristic
+                .build(instance, budget, |guide, budget| self.guided(instance, guide, budget)),
         }
     }
 
-    fn guided(self, instance: &Instance, guide: Guide, budget: &mut Budget) -> Answer {
+    pub(super) fn guided(self, instance: &Instance, guide: Guide, budget: &mut Budget) -> Answer {
         let mut eager = |order| eager::search(instance, order, guide, Pruning::default(), budget);
         match (self.search, guide) {
             (Search::BreadthFirst, _) => eager(Order::BreadthFirst),
@@ -90,6 +63,44 @@ impl Method {
             }
         }
     }
+}
+
+impl Heuristic {
+    /// Builds the heuristic for `instance`, and lends it to `job`.
+    pub(crate) fn build<T>(
+        self,
+        instance: &Instance,
+        budget: &mut Budget,
+        job: impl FnOnce(Guide, &mut Budget) -> Result<T, Stop>,
+    ) -> Result<T, Stop> {
+        let Instance { space, goal, .. } = instance;
+        let relaxation = |budget: &mut Budget| Relaxation::new(space, goal, Costs::Real, budget);
+        match self {
+            Self::Blind => job(Guide::Heuristic(&Blind::new(space, goal)), budget),
+            Self::GoalCount => {
+                job(Guide::Heuristic(&GoalCount { layout: &space.layout, goal }), budget)
+            }
+            Self::Max => {
+                job(Guide::Heuristic(&Relaxed(&relaxation(budget)?, Measure::Max)), budget)
+            }
+            Self::Add => {
+                job(Guide::Heuristic(&Relaxed(&relaxation(budget)?, Measure::Add)), budget)
+            }
+            Self::Ff => job(Guide::Heuristic(&Relaxed(&relaxation(budget)?, Measure::Ff)), budget),
+            Self::Landmarks => job(Guide::Landmarks(&landmarks(instance, budget)?.1), budget),
+            Self::LmCut => job(Guide::Heuristic(&LmCut::new(space, goal, budget)?), budget),
+            Self::Scp => job(
+                Guide::Heuristic(optimal::scp_from_walks(instance, budget)?.heuristic()),
+                budget,
+            ),
+        }
+    }
+}
+
+fn landmarks(instance: &Instance, budget: &mut Budget) -> Result<(Relaxation, Landmarks), Stop> {
+    let relaxation = Relaxation::new(instance.space, instance.goal, Costs::Unit, budget)?;
+    let landmarks = Landmarks::new(instance.space, &relaxation, &instance.start, budget)?;
+    Ok((relaxation, landmarks))
 }
 
 /// The default search for a cheapest plan.

@@ -3,21 +3,25 @@
 mod lifted;
 mod methods;
 mod options;
+mod own;
+pub(crate) mod progress;
 
 use std::time::Duration;
 
 use shakey_ground::{Grounding, Scope};
+use shakey_heuristics::relaxation::Relaxation;
 use shakey_pddl::Step;
 use shakey_search::{Instance, improve, plans, portfolio};
-use shakey_task::{OpId, Space};
+use shakey_task::{OpId, Query, Space};
 use shakey_textbook::{Names, Trace};
 
 use crate::record::{PartialOrder, TraceStep};
 use crate::textbook::narrate;
-use crate::{Budget, Diagnostic, Error, Number, Problem, Severity, Stop};
+use crate::{Budget, Counts, Diagnostic, Error, Number, Problem, Severity, Stop};
 use lifted::Prepared;
 use options::Method;
 pub use options::{Heuristic, Search, SolveOptions};
+pub use own::{OwnHeuristic, StateView};
 
 /// A plan that has passed the validator.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -75,8 +79,19 @@ pub enum Event<'a> {
     Searching,
     /// The search has taken a step: see [`SolveOptions::trace`].
     Step(&'a TraceStep),
+    /// The states handled so far: see [`SolveOptions::progress`].
+    Progress(Counts),
     /// A plan has been found.
     Plan(&'a Plan),
+}
+
+/// A problem as a query on a task that was ground and compiled earlier.
+pub(crate) struct Reused<'a> {
+    pub grounding: &'a Grounding,
+    pub space: &'a Space<'a>,
+    pub query: &'a Query,
+    /// With unit costs.
+    pub relaxation: &'a Relaxation,
 }
 
 impl Problem {
@@ -100,9 +115,23 @@ impl Problem {
         budget: &mut Budget,
         observe: &mut (dyn FnMut(Event) + Send),
     ) -> Result<Solved, Error> {
+        progress::watch(options.progress, budget, observe, |budget, observe| {
+            self.solve_with(None, options, budget, observe)
+        })
+    }
+
+    pub(crate) fn solve_with(
+        &self,
+        reused: Option<&Reused>,
+        options: &SolveOptions,
+        budget: &mut Budget,
+        observe: &mut (dyn FnMut(Event) + Send),
+    ) -> Result<Solved, Error> {
         let (method, start) = (options.method()?, budget.elapsed());
+        budget.forget_proofs();
         let mut run = Run {
             problem: self,
+            reused,
             options,
             observe,
             plans: Vec::new(),
@@ -141,6 +170,7 @@ impl Problem {
 
 struct Run<'a> {
     problem: &'a Problem,
+    reused: Option<&'a Reused<'a>>,
     options: &'a SolveOptions,
     observe: &'a mut (dyn FnMut(Event) + Send),
     plans: Vec<Plan>,
@@ -156,16 +186,13 @@ impl Run<'_> {
         let options = self.options;
         if options.search == Some(Search::Lifted) {
             return self.lifted(None, budget);
+        } else if let Some(reused) = self.reused {
+            return self.search(reused.grounding, method, budget);
         }
         let on_strips = options.search.filter(|search| search.needs_strips());
         on_strips.map(|search| self.problem.schemas(search)).transpose()?;
         (self.observe)(Event::Grounding);
-        // The second cheapest plan may well have an action that no goal needs.
-        let scope = if on_strips.is_some() || options.optimal && options.plans.is_some() {
-            Scope::Literal
-        } else {
-            Scope::OneShot
-        };
+        let scope = if options.needs_every_atom() { Scope::Literal } else { Scope::OneShot };
         let model = self.problem.model();
         let prepared = match method.is_none() && options.plans.is_none() {
             true => lifted::ground_or_search(model, options, budget),
@@ -180,6 +207,16 @@ impl Run<'_> {
             let can_prove = options.search != Some(Search::GoalStack);
             return Ok(if can_prove { Outcome::Unsolvable } else { Outcome::GaveUp });
         }
+        self.search(&grounding, method, budget)
+    }
+
+    fn search(
+        &mut self,
+        grounding: &Grounding,
+        method: Option<Method>,
+        budget: &mut Budget,
+    ) -> Result<Outcome, Error> {
+        let options = self.options;
         if !grounding.costs_are_exact() {
             let message = "the action costs span more than nine digits";
             if options.optimal || options.bound.is_some() {
@@ -194,7 +231,7 @@ impl Run<'_> {
             ));
         }
         self.start_search(budget);
-        let searched = self.ground_search(&grounding, method, budget);
+        let searched = self.ground_search(grounding, method, budget);
         self.lower_bound =
             (budget.lower_bound() > 0).then(|| grounding.value(budget.lower_bound())).flatten();
         searched?;
@@ -231,8 +268,13 @@ impl Run<'_> {
             );
             return Err(Error::Unsupported(self.problem.report(vec![diagnostic])));
         }
-        let space = Space::new(&grounding.task, budget)?;
-        let mut instance = Instance::new(&space, &grounding.query);
+        let (mut space, reused) = (None, self.reused);
+        let mut instance = match reused {
+            Some(reused) => Instance::new(reused.space, reused.query),
+            None => {
+                Instance::new(space.insert(Space::new(&grounding.task, budget)?), &grounding.query)
+            }
+        };
         instance.bound = options.bound.map(|bound| grounding.bound(bound));
         let unit_cost = has_uniform_costs
             && grounding.value(operators.costs.first().map_or(1, |&cost| cost.into()))
@@ -251,10 +293,11 @@ impl Run<'_> {
                 false => plans::diverse(&instance, count, &actions, budget, report),
             };
         }
-        let found = match named {
-            Some(found) => Ok(found?),
-            None if is_optimal => methods::cheapest(&instance, budget),
-            None => portfolio::search(&instance, budget),
+        let found = match (named, reused) {
+            (Some(found), _) => Ok(found?),
+            _ if is_optimal => methods::cheapest(&instance, budget),
+            (None, Some(reused)) => portfolio::search_with(&instance, reused.relaxation, budget),
+            (None, None) => portfolio::search(&instance, budget),
         };
         let Some(mut plan) = found? else { return Ok(()) };
         let tidied = match options.search.is_some_and(Search::is_faithful) {
@@ -287,7 +330,10 @@ impl Run<'_> {
         if search.needs_strips() {
             return problem.reason_backwards(search, names, instance, trace, partial_order, budget);
         }
-        Ok(narrate(search, names, instance, trace, |instance| method.run(instance, budget))?)
+        Ok(narrate(search, names, instance, trace, |instance| match &options.own_heuristic {
+            Some(own) => own.search(method, problem.model(), grounding, instance, budget),
+            None => method.run(instance, budget),
+        })?)
     }
 
     /// Validates a plan, and hands it out.

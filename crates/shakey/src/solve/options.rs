@@ -2,8 +2,9 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::time::Duration;
 
-use crate::{Error, Number};
+use crate::{Error, Number, OwnHeuristic};
 
 /// The default asks for a good plan, as fast as possible.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +23,10 @@ pub struct SolveOptions {
     /// Guide the search by this. Without `search`, it implies A* if `optimal` is set, and lazy
     /// greedy search otherwise.
     pub heuristic: Option<Heuristic>,
+    /// Guide the search by a function of your own, in place of `heuristic`.
+    pub own_heuristic: Option<OwnHeuristic>,
+    /// Report [`Event::Progress`](crate::Event::Progress) this often, from another thread.
+    pub progress: Option<Duration>,
     /// The weight of the estimate in [`Search::WeightedAStar`]; 3 by default.
     pub weight: Option<u32>,
     /// Report up to this many steps of the search as [`Event::Step`](crate::Event::Step). That
@@ -157,12 +162,35 @@ impl SolveOptions {
     /// Whether the options name one search that has steps to show.
     pub fn can_trace(&self) -> bool {
         !matches!(self.search, Some(Search::Lifted | Search::Symbolic))
-            && (self.search.is_some() || self.heuristic.is_some())
+            && (self.search.is_some() || self.heuristic.is_some() || self.own_heuristic.is_some())
+    }
+
+    /// Whether the task must keep what no goal needs. The second cheapest plan may well use it.
+    pub(super) fn needs_every_atom(&self) -> bool {
+        self.search.is_some_and(|search| search.needs_strips())
+            || self.optimal && self.plans.is_some()
+            || self.own_heuristic.is_some()
+    }
+
+    /// Whether they ask for one ground search that can be broken off and begun again unnoticed.
+    pub(crate) fn suit_reuse(&self) -> bool {
+        let is_single = !self.anytime && self.plans.is_none() && self.trace == 0;
+        is_single && !self.needs_every_atom() && self.search != Some(Search::Lifted)
     }
 
     /// The method that the options name, or `None` for the portfolios.
     pub(super) fn method(&self) -> Result<Option<Method>, Error> {
         let refuse = |why: String| Err(Error::Options(why));
+        if self.own_heuristic.is_some() {
+            if self.heuristic.is_some() || self.optimal {
+                return refuse(
+                    "`own_heuristic` goes with neither `heuristic` nor `optimal`".into(),
+                );
+            }
+            // It suits the same searches as any other that is not admissible.
+            let heuristic = Some(Heuristic::GoalCount);
+            return Self { own_heuristic: None, heuristic, ..self.clone() }.method();
+        }
         let implied = if self.optimal { Search::AStar } else { Search::LazyGreedy };
         let search = self.search.or(self.heuristic.map(|_| implied));
         if self.anytime && (self.optimal || self.plans.is_some()) {

@@ -1,0 +1,51 @@
+//! Where a plan breaks.
+
+use std::fmt;
+
+use shakey_validate::Cause;
+
+/// How many false conditions the text names.
+const LISTED: usize = 5;
+
+/// The first place at which a plan fails.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    /// The index, from 0, and the text of the step that does not apply; `None` for the goal.
+    pub step: Option<(usize, String)>,
+    /// The conditions that are false at that point.
+    pub unmet: Vec<String>,
+    cause: String,
+}
+
+impl Fault {
+    pub(super) fn new(step: Option<(usize, String)>, cause: Cause) -> Self {
+        let (mut unmet, mut listed) = (Vec::new(), String::new());
+        match cause {
+            Cause::Arguments => unreachable!("reading a step checks its arguments"),
+            Cause::Undefined(value, _) => listed += &format!("needs {value}, which has no value"),
+            Cause::Arithmetic(_) => listed += "has a cost that divides by zero or overflows",
+            Cause::Unmet(conditions) => {
+                unmet.extend(conditions.into_iter().map(|condition| condition.text));
+                listed += &format!("needs {}", unmet[..unmet.len().min(LISTED)].join(" and "));
+                if unmet.len() > LISTED {
+                    listed += &format!(" and {} more", unmet.len() - LISTED);
+                }
+            }
+        }
+        Self { step, unmet, cause: listed }
+    }
+
+    /// What is wrong, without the subject: `needs (clear a)`.
+    pub(super) fn cause(&self) -> &str {
+        &self.cause
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.step {
+            Some((index, step)) => write!(f, "step {}, {step}, {}", index + 1, self.cause),
+            None => write!(f, "the goal {}", self.cause),
+        }
+    }
+}

@@ -1,0 +1,263 @@
+//! Following a plan's execution.
+
+use std::collections::VecDeque;
+
+use shakey_pddl::Step;
+use shakey_validate::Kernels;
+
+use super::{Fault, Observation, Replanner, World};
+use crate::{Budget, Error, Report, Source};
+
+/// Keeps a valid plan for a [`World`] that changes.
+///
+/// Tell it what has happened, in as many calls as you like, then ask it to [`advise`](Self::advise).
+/// A call that is refused changes nothing.
+///
+/// ```
+/// use shakey::{Budget, Monitor, Observation, Problem, Standing, World};
+///
+/// let budget = &mut Budget::default();
+/// # std::env::set_current_dir("../..").unwrap();
+/// let problem = Problem::load("pddl/delivery/domain.pddl", "pddl/delivery/problem.pddl", budget)?;
+/// let mut monitor = Monitor::new(World::new(problem, budget)?);
+/// assert_eq!(monitor.advise(budget)?.plan[0], "(pick-up bot red dock)");
+///
+/// // The gripper slips.
+/// monitor.done("(pick-up bot red dock)")?;
+/// let seen = Observation::default().is_true("(stored red dock)").is_true("(empty bot)");
+/// monitor.observe(&seen.is_false("(carrying bot red)"))?;
+///
+/// let advice = monitor.advise(budget)?;
+/// assert_eq!(advice.standing, Standing::Repaired);
+/// assert_eq!(advice.reason, "step 2, (put-down bot red hall), needs (carrying bot red)");
+/// assert_eq!(advice.plan[0], "(pick-up bot red dock)");
+/// # Ok::<(), shakey::Error>(())
+/// ```
+pub struct Monitor {
+    world: World,
+    replanner: Replanner,
+    /// The steps still to do, which may have stopped working.
+    steps: VecDeque<Step>,
+    texts: VecDeque<String>,
+    kernels: Kernels,
+    news: News,
+    last: Last,
+}
+
+/// What has happened since the plan was last known to work, from least to most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum News {
+    None,
+    /// Something has changed that no remaining step changes.
+    Elsewhere,
+    /// The world may have done some of the plan's work.
+    Progress,
+    Goal,
+}
+
+/// What the caller has to go on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Last {
+    /// No answer so far, and no plan.
+    Nothing,
+    /// The plan as the monitor has it.
+    Plan,
+    /// A plan that has lost steps with unknown names.
+    LongerPlan,
+    /// An answer without a plan.
+    NoPlan,
+}
+
+/// The answer of a [`Monitor`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Advice {
+    /// How things stand.
+    pub standing: Standing,
+    /// The steps still to do, which lead to the goal from the current state.
+    pub plan: Vec<String>,
+    /// Why, in one line.
+    pub reason: String,
+    /// Where the previous plan would have failed.
+    pub fault: Option<Fault>,
+}
+
+/// How things stand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    /// The plan is the first, or what is left of the previous one, whose next steps may be skipped.
+    OnTrack,
+    /// The plan is a revision of the previous one.
+    Repaired,
+    /// The plan is new.
+    Replanned,
+    /// The goal holds.
+    GoalReached,
+    /// Proved: as things are, there is no plan.
+    Unsolvable,
+}
+
+impl Monitor {
+    /// Starts without a plan. The first advice makes one.
+    pub fn new(world: World) -> Self {
+        let (steps, texts, kernels, replanner) = Default::default();
+        Self { world, replanner, steps, texts, kernels, news: News::Goal, last: Last::Nothing }
+    }
+
+    /// Follows `plan` from now on, and returns the warnings about it. It need not be valid.
+    pub fn follow(&mut self, plan: Source, budget: &mut Budget) -> Result<Report, Error> {
+        let (lines, report) = self.world.read_plan(plan, budget)?;
+        self.last = if lines.iter().all(Result::is_ok) { Last::Plan } else { Last::LongerPlan };
+        self.adopt(lines.into_iter().flatten().collect());
+        self.news = News::Elsewhere;
+        Ok(report)
+    }
+
+    /// Records that a step has been done, with its usual effects. It must apply, but need not be
+    /// the plan's next.
+    pub fn done(&mut self, step: &str) -> Result<(), Error> {
+        let step = self.world.step(step)?;
+        self.world.take(&step)?;
+        let place = self.steps.iter().position(|planned| *planned == step);
+        if place == Some(0) {
+            self.skip(1);
+            return Ok(());
+        }
+        self.news = self.news.max(News::Progress);
+        if let Some(place) = place {
+            let mut others = Vec::from(self.steps.clone());
+            others.remove(place);
+            if self.world.rehearse(&others, &mut Budget::default())?.is_ok() {
+                self.adopt(others);
+            }
+        }
+        Ok(())
+    }
+
+    /// As [`World::observe`].
+    pub fn observe(&mut self, observation: &Observation) -> Result<(), Error> {
+        let changed = self.world.absorb(observation)?;
+        if changed.iter().any(|atom| self.kernels.may_set(atom, self.steps.len())) {
+            self.news = self.news.max(News::Progress);
+        } else if !changed.is_empty() || !observation.objects.is_empty() {
+            self.news = self.news.max(News::Elsewhere);
+        }
+        Ok(())
+    }
+
+    /// As [`World::set_goal`].
+    pub fn set_goal(&mut self, goal: &str) -> Result<(), Error> {
+        self.world.set_goal(goal)?;
+        self.adopt(self.steps.iter().cloned().collect());
+        self.news = News::Goal;
+        Ok(())
+    }
+
+    /// The world as the monitor believes it to be.
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// Checks the plan against what has happened, and mends or replaces it if need be.
+    ///
+    /// After an [`Error::Stopped`] the monitor is still sound, and may be asked again.
+    pub fn advise(&mut self, budget: &mut Budget) -> Result<Advice, Error> {
+        let last = std::mem::replace(&mut self.last, Last::NoPlan);
+        if self.world.is_goal(budget)? {
+            self.skip(self.steps.len());
+            (self.news, self.last) = (News::None, Last::Plan);
+            return Ok(self.advice(Standing::GoalReached, "the goal holds".into(), None));
+        }
+        let mut advice = self.review(budget)?;
+        if advice.standing == Standing::Unsolvable {
+            return Ok(advice);
+        }
+        (self.news, self.last) = (News::None, Last::Plan);
+        let (standing, reason) = match (last, advice.standing) {
+            (Last::Nothing, _) => (Standing::OnTrack, "this is the first plan"),
+            (Last::NoPlan, _) => (Standing::Replanned, "there is a plan now"),
+            (Last::LongerPlan, Standing::OnTrack) => {
+                (Standing::Repaired, "steps with unknown names are dropped")
+            }
+            _ => return Ok(advice),
+        };
+        (advice.standing, advice.reason, advice.fault) = (standing, reason.into(), None);
+        Ok(advice)
+    }
+
+    fn review(&mut self, budget: &mut Budget) -> Result<Advice, Error> {
+        let (length, holds) = (self.steps.len(), "the plan still holds".to_owned());
+        if self.news == News::None
+            || self.news == News::Elsewhere
+                && self.world.rehearse(self.steps.make_contiguous(), budget)?.is_ok()
+        {
+            return Ok(self.advice(Standing::OnTrack, holds, None));
+        }
+        if self.news != News::Goal {
+            for left in self.kernels.satisfied(self.world.walker(), length) {
+                let remainder = &self.steps.make_contiguous()[length - left..];
+                let Ok(rehearsal) = self.world.rehearse(remainder, budget)? else { continue };
+                self.skip(length - left);
+                let standing = self.drop_idle(&rehearsal.idle);
+                let reason = match length - self.steps.len() {
+                    0 => holds,
+                    1 => "1 step is no longer needed".into(),
+                    count => format!("{count} steps are no longer needed"),
+                };
+                return Ok(self.advice(standing, reason, None));
+            }
+        }
+        self.revise(budget)
+    }
+
+    fn revise(&mut self, budget: &mut Budget) -> Result<Advice, Error> {
+        let old = &*self.steps.make_contiguous();
+        let fault = self.world.rehearse(old, budget)?.err();
+        let reason =
+            fault.as_ref().map_or("the new goal needs another plan".into(), Fault::to_string);
+        match self.replanner.revise(&mut self.world, old, true, budget)? {
+            Ok(found) if found.steps == old => {
+                Ok(self.advice(Standing::OnTrack, "the plan still holds".into(), None))
+            }
+            Ok(found) => {
+                self.adopt(found.steps);
+                let standing =
+                    if found.is_replanned { Standing::Replanned } else { Standing::Repaired };
+                Ok(self.advice(standing, reason, fault))
+            }
+            Err(diagnostics) => {
+                let why = diagnostics.into_iter().find(|diagnostic| diagnostic.code == "no-plan");
+                let why = why.map_or(String::new(), |why| format!(": {}", why.message));
+                let fault = fault.filter(|_| !old.is_empty());
+                let broken = fault.as_ref().map_or(String::new(), |fault| format!("{fault}; "));
+                let reason = format!("{broken}there is no plan{why}");
+                Ok(Advice { standing: Standing::Unsolvable, plan: Vec::new(), reason, fault })
+            }
+        }
+    }
+
+    /// Removes the steps at these ascending places, which would change nothing.
+    fn drop_idle(&mut self, idle: &[usize]) -> Standing {
+        if idle.is_empty() {
+            return Standing::OnTrack;
+        }
+        let busy =
+            self.steps.iter().enumerate().filter(|(place, _)| idle.binary_search(place).is_err());
+        self.adopt(busy.map(|(_, step)| step.clone()).collect());
+        Standing::Repaired
+    }
+
+    fn adopt(&mut self, steps: Vec<Step>) {
+        self.kernels = Kernels::new(self.world.model(), &steps);
+        self.texts = self.world.texts(&steps).into();
+        self.steps = steps.into();
+    }
+
+    fn skip(&mut self, count: usize) {
+        self.steps.drain(..count);
+        self.texts.drain(..count);
+    }
+
+    fn advice(&self, standing: Standing, reason: String, fault: Option<Fault>) -> Advice {
+        Advice { standing, plan: self.texts.iter().cloned().collect(), reason, fault }
+    }
+}

@@ -1,0 +1,6 @@
+//! Worlds, replanners, monitors and repairs against fresh solves and the slow interpreter.
+
+mod delivery;
+mod library;
+mod random;
+mod reference;
