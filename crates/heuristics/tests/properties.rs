@@ -11,7 +11,7 @@ use shakey_heuristics::relaxation::{LmCut, Measure, Relaxation, Relaxed};
 use shakey_heuristics::scp::Scp;
 use shakey_heuristics::{Blind, Costs, Estimate, Heuristic};
 use shakey_task::{FactId, OpId, Query, Space, State};
-use shakey_testkit::{Features, random_task};
+use shakey_testkit::{Features, model, random_task};
 
 /// The reachable states, from the start on, with their true goal distances.
 struct World<'a> {
@@ -140,6 +140,27 @@ fn admissible_heuristics_never_overestimate_and_beat_the_blind_one() {
         }
     });
     assert!(blind < hmax && hmax < lmcut && hmax < scp, "{blind} {hmax} {lmcut} {scp}");
+}
+
+#[test]
+fn cutting_a_long_corridor_takes_bounded_work() {
+    let domain = "(define (domain corridor) (:predicates (at ?a) (next ?a ?b))
+        (:action go :parameters (?a ?b) :precondition (and (at ?a) (next ?a ?b))
+         :effect (and (at ?b) (not (at ?a)))))";
+    let length = 20_000;
+    let cells: String = (0..=length).map(|cell| format!("c{cell} ")).collect();
+    let links: String = (0..length).map(|cell| format!("(next c{cell} c{})", cell + 1)).collect();
+    let problem = format!(
+        "(define (problem long) (:domain corridor) (:objects {cells})
+         (:init (at c0) {links}) (:goal (at c{length})))"
+    );
+    let (budget, mut work) = (&mut Budget::default(), 0);
+    let grounding = ground(&model(domain, &problem), Scope::OneShot, budget).unwrap();
+    let (space, query) = (Space::new(&grounding.task, budget).unwrap(), &grounding.query);
+    let cuts = LmCut::new(&space, &query.goal, budget).unwrap();
+    let estimate = cuts.evaluator().estimate(&space.state(&query.start), &mut work);
+    assert_eq!(estimate, Estimate::Finite(length));
+    assert!(work < 110 * MILLISECOND, "{work}");
 }
 
 #[test]

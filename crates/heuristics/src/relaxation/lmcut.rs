@@ -4,12 +4,16 @@
 //! from which the goal is free form a landmark; its cheapest cost is counted and taken off all its
 //! operators. An operator's conditional effects share that cost (Keyder, Hoffmann and Haslum 2012).
 
-use shakey_budget::{Budget, Stop, Work};
+use shakey_budget::{Budget, MILLISECOND, Stop, Work};
 use shakey_task::{Cost, FactId, Lists, Space, State};
 
 use super::queue::Queue;
 use super::{NO_OP, Node, Relaxation, UNREACHED};
 use crate::{Costs, Estimate, Evaluator, Heuristic};
+
+/// An estimate is quadratic at worst and cannot be interrupted, so after this much work h^max
+/// stands in for the remaining cuts.
+const MAX_WORK: Work = 100 * MILLISECOND;
 
 pub struct LmCut {
     graph: Relaxation,
@@ -118,6 +122,9 @@ impl Evaluator for Cutter<'_> {
             match self.dearest(goals, None).map(|goal| (self.costs[goal as usize], goal)) {
                 None | Some((0, _)) => break Estimate::Finite(total),
                 Some((UNREACHED, _)) => break Estimate::DeadEnd,
+                Some((rest, _)) if self.work as Work > MAX_WORK => {
+                    break Estimate::Finite(total.saturating_add(rest));
+                }
                 Some((_, goal)) => self.find_cut(goal),
             }
             total = total.saturating_add(self.charge_cut());
