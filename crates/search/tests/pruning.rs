@@ -5,9 +5,13 @@ use std::collections::{BinaryHeap, HashMap};
 
 use fastrand::Rng;
 use itertools::Itertools;
-use shakey_budget::{Budget, Work};
+use shakey_budget::{Budget, MILLISECOND, Stop, Work};
 use shakey_ground::{Grounding, Scope, ground};
+use shakey_heuristics::h2;
+use shakey_heuristics::relaxation::LmCut;
+use shakey_search::eager::{self, Guide, Order, Pruning};
 use shakey_search::pruning::{Scratch, Stubborn, Symmetries};
+use shakey_search::{Answer, Instance, optimal, plans};
 use shakey_task::{Conditional, Cost, FactId, OpId, PathCost, Query, Space, State, Task, VarId};
 use shakey_testkit::Features;
 
@@ -317,6 +321,96 @@ fn pruning_keeps_the_optimal_cost_of_grounded_tasks() {
         tally.check(&Space::new(&task, &mut Budget::default()).unwrap(), &query, seed);
     }
     assert!(tally.by_symmetries > 5 && tally.by_stubborn_sets > 5, "{tally:?}");
+}
+
+/// A random task, at times with costs that add up to more than a [`Cost`], and its optimal cost.
+/// With `dials`, free operators multiply its states and leave that cost alone.
+fn known_task(seed: u64, dials: &[usize]) -> (Task, Query, Option<PathCost>) {
+    let rng = &mut Rng::with_seed(seed);
+    let (mut task, mut query) = random_task(rng.bool(), dials.is_empty() && rng.u8(..4) == 0, rng);
+    if rng.u8(..4) == 0 {
+        task.operators.costs.iter_mut().for_each(|cost| *cost *= Cost::MAX / 5);
+    }
+    let cost = search(&Space::new(&task, &mut Budget::default()).unwrap(), &query, None, None).cost;
+    for &size in dials {
+        let facts = variable(&mut task, size, None);
+        for step in facts.windows(2) {
+            let (precondition, effects) = (vec![step[0]], vec![step[1]]);
+            Operator { precondition, effects, ..Operator::default() }.add_to(&mut task);
+        }
+        query.start.push(facts[0]);
+    }
+    (task, query, cost)
+}
+
+/// Checks `engine` on the operators that h² leaves, with symmetries and stubborn sets, and with no
+/// bound, one that is just met and one that is just missed. Returns the most work that it took.
+fn check_pruned(
+    seed: u64,
+    dials: &[usize],
+    engine: impl Fn(&Instance, Pruning, &mut Budget) -> Answer,
+) -> Work {
+    let ((task, query, cost), setup) = (known_task(seed, dials), &mut Budget::default());
+    let whole = Space::new(&task, setup).unwrap();
+    let analysis = h2::analyse(&whole, &query, Work::MAX, setup).unwrap().unwrap();
+    let space = Space::restricted(&task, analysis.ops, setup).unwrap();
+    let symmetries = symmetries(&space, &query.goal);
+    // Stubborn sets would see through the dials.
+    let stubborn = Stubborn::new(&space, &query.goal, setup).unwrap().filter(|_| dials.is_empty());
+    let pruning = Pruning { symmetries: symmetries.as_ref(), stubborn: stubborn.as_ref() };
+    let check = |bound| {
+        let (mut instance, budget) = (Instance::new(&space, &query), &mut Budget::default());
+        instance.bound = bound;
+        let plan = engine(&instance, pruning, budget).unwrap();
+        let expected = cost.filter(|&cost| instance.is_within_bound(cost));
+        assert_eq!(plan.map(|plan| replay(&whole, &query, &plan)), expected, "seed {seed}");
+        assert!(cost.is_none_or(|cost| budget.lower_bound() <= cost), "seed {seed}");
+        budget.work()
+    };
+    [None, cost.map(|cost| cost + 1), cost].into_iter().dedup().map(check).fold(0, Work::max)
+}
+
+#[test]
+fn all_pruning_together_goes_with_landmark_cuts_and_cost_partitioning() {
+    for seed in 0..400 {
+        check_pruned(seed, &[], |instance, pruning, budget| {
+            let cuts = LmCut::new(instance.space, instance.goal, budget)?;
+            eager::search(instance, Order::Weighted(1), Guide::Heuristic(&cuts), pruning, budget)
+        });
+        check_pruned(seed, &[], |instance, pruning, budget| {
+            let scp = optimal::scp_from_walks(instance, budget)?;
+            let guide = Guide::Heuristic(scp.heuristic());
+            eager::search(instance, Order::Weighted(1), guide, pruning, budget)
+        });
+    }
+}
+
+#[test]
+fn pruning_goes_with_a_heuristic_that_grows_during_the_search() {
+    let works = (0..150).map(|seed| {
+        check_pruned(seed, &[10, 11, 12], |instance, pruning, budget| {
+            optimal::search(instance, Order::Weighted(1), pruning, budget)
+        })
+    });
+    // The first two rounds of search take less than this.
+    let grown = works.filter(|&work| work > 4 * MILLISECOND).count();
+    assert!(grown > 8, "{grown}");
+}
+
+#[test]
+fn searching_on_for_dearer_plans_keeps_the_lower_bound() {
+    for seed in 0..40 {
+        let ((task, query, cost), budget) = (known_task(seed, &[]), &mut Budget::default());
+        let (space, mut costs) = (Space::new(&task, budget).unwrap(), Vec::new());
+        let actions: Vec<_> = task.operators.ids().collect();
+        plans::cheapest(&Instance::new(&space, &query), 5, &actions, budget, |plan| {
+            costs.push(replay(&space, &query, plan));
+            Ok::<_, Stop>(())
+        })
+        .unwrap();
+        assert!(costs.is_sorted() && costs.first().copied() == cost, "seed {seed}");
+        assert!(cost.is_none_or(|cost| budget.lower_bound() <= cost), "seed {seed}");
+    }
 }
 
 /// Every state with the cost and length of its best plan, if it has one.

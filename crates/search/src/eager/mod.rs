@@ -132,7 +132,11 @@ impl<'a> Search<'a> {
         drive(budget, |budget, threads| {
             self.evaluate(&mut workers, budget, threads)?;
             let lowest = self.lowest_key();
-            if is_optimal && let Some(f) = lowest {
+            // Past a goal, f bounds only the plans that are still to come.
+            if is_optimal
+                && self.tally.goals == 0
+                && let Some(f) = lowest
+            {
                 budget.prove(f.min(self.instance.bound.unwrap_or(f)));
             }
             let Some(lowest) = lowest.filter(|&f| !is_optimal || self.instance.is_within_bound(f))

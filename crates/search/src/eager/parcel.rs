@@ -37,6 +37,8 @@ pub(super) struct Parcel {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Tally {
     pub(super) expanded: u64,
+    /// The goal states among those expanded.
+    pub(super) goals: u64,
     pub(super) applicable: u64,
     pub(super) generated: u64,
     pub(super) work: Work,
@@ -45,6 +47,7 @@ pub(super) struct Tally {
 impl std::ops::AddAssign for Tally {
     fn add_assign(&mut self, other: Self) {
         self.expanded += other.expanded;
+        self.goals += other.goals;
         self.applicable += other.applicable;
         self.generated += other.generated;
         self.work += other.work;
@@ -79,9 +82,12 @@ impl Parcel {
         self.goal = None;
         for &parent in &self.parents {
             space.load(state, registry.packed(parent));
-            if instance.is_goal(state) && search.closed.is_none() {
-                self.goal = Some(parent);
-                break;
+            if instance.is_goal(state) {
+                if search.closed.is_none() {
+                    self.goal = Some(parent);
+                    break;
+                }
+                tally.goals += 1;
             }
             tally.work += space.applicable(state, ops);
             tally.applicable += ops.len() as u64;
