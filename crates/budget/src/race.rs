@@ -16,14 +16,15 @@ type Job<'a, T> = Box<dyn FnOnce(&mut Budget) -> Result<Option<T>, Stop> + Send 
 pub struct Entrant<'a, T> {
     delay: Work,
     handicap: u64,
-    expendable: bool,
+    /// It retires when this many eighths of the memory are in use.
+    retires_at: Option<usize>,
     job: Job<'a, T>,
 }
 
 impl<'a, T> Entrant<'a, T> {
     /// An entrant that starts at once, with a full share of the work and all of the memory.
     pub fn new(job: impl FnOnce(&mut Budget) -> Result<Option<T>, Stop> + Send + 'a) -> Self {
-        Self { delay: 0, handicap: 1, expendable: false, job: Box::new(job) }
+        Self { delay: 0, handicap: 1, retires_at: None, job: Box::new(job) }
     }
 
     /// Sets where its clock starts. It does nothing until another entrant gets that far.
@@ -38,7 +39,12 @@ impl<'a, T> Entrant<'a, T> {
 
     /// Makes it retire when half of the memory is in use, leaving the rest to the others.
     pub fn expendable(self) -> Self {
-        Self { expendable: true, ..self }
+        Self { retires_at: Some(4), ..self }
+    }
+
+    /// Makes it retire just short of the memory limit, which would stop everyone.
+    pub fn considerate(self) -> Self {
+        Self { retires_at: Some(7), ..self }
     }
 }
 
@@ -59,7 +65,7 @@ impl Budget {
         let mut runs = entrants.into_iter().enumerate().map(|(index, entrant)| {
             let mut budget = self.clone();
             budget.team = Team::new(Some((threads + count - 1 - index) / count));
-            budget.memory /= if entrant.expendable { 2 } else { 1 };
+            budget.memory = entrant.retires_at.map_or(self.memory, |part| self.memory / 8 * part);
             let (delay, handicap) = (entrant.delay, entrant.handicap);
             let lane = Lane { track: track.clone(), index, start: self.work, delay, handicap };
             let seat = Seat(lane);
@@ -145,7 +151,7 @@ impl Seat {
         drop(track.changed.wait_while(track.field(), must_wait));
         budget.lane = Some(self.0.clone());
         let answer = match budget.check().and_then(|()| (entrant.job)(&mut budget)) {
-            Err(Stop::Memory) if entrant.expendable => None,
+            Err(Stop::Memory) if entrant.retires_at.is_some() => None,
             result => result?,
         };
         let time = self.0.time(budget.work);
@@ -252,7 +258,7 @@ mod tests {
         let job = move |budget: &mut Budget| {
             (0..steps).try_for_each(|_| budget.tick(MILLISECOND)).map(|()| answer)
         };
-        Entrant { delay: delay * MILLISECOND, handicap, expendable: false, job: Box::new(job) }
+        Entrant { delay: delay * MILLISECOND, handicap, retires_at: None, job: Box::new(job) }
     }
 
     #[test]

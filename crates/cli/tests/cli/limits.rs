@@ -48,6 +48,28 @@ fn a_search_stops_at_each_limit_and_reports_its_statistics() {
     }
 }
 
+#[test]
+fn grounding_that_outgrows_the_memory_leaves_the_task_to_lifted_search() {
+    let domain = "(define (domain marks) (:predicates (at ?a) (next ?a ?b) (marked ?a ?b ?c ?d))
+      (:action go :parameters (?a ?b) :precondition (and (at ?a) (next ?a ?b))
+        :effect (and (at ?b) (not (at ?a))))
+      (:action mark :parameters (?a ?b ?c ?d) :precondition (and (at ?a) (at ?b) (at ?c) (at ?d))
+        :effect (marked ?a ?b ?c ?d)))";
+    let cells: String = (0..50).map(|cell| format!("c{cell} ")).collect();
+    let links: String = (1..50).map(|cell| format!("(next c{} c{cell})", cell - 1)).collect();
+    let problem = format!(
+        "(define (problem p) (:domain marks) (:objects {cells})
+         (:init (at c0) {links}) (:goal (marked c49 c49 c49 c49)))"
+    );
+    let task = folder(&[("domain.pddl", domain), ("problem.pddl", &problem)]);
+    for threads in [1, 2] {
+        let solve = format!("solve TASK --json --memory-limit 100M --threads {threads}");
+        let answer = run(task.path(), &solve).json();
+        assert_eq!(answer["cost"], 50, "{answer}");
+        assert!(answer["stats"]["peak_mib"].as_u64() < Some(100), "{answer}");
+    }
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn limits_of_the_operating_system_are_met_cleanly() {

@@ -47,7 +47,10 @@ pub(super) fn ground_or_search(
     if let Some(prepared) = budget.attempt(MILLISECOND / 2, ground)?.flatten() {
         return prepared;
     }
-    let entrants = vec![Entrant::new(ground), Entrant::new(search).delay(HEAD_START).handicap(4)];
+    let entrants = vec![
+        Entrant::new(ground).considerate(),
+        Entrant::new(search).delay(HEAD_START).handicap(4),
+    ];
     budget.race(entrants)?.expect("lifted search never retires")
 }
 
