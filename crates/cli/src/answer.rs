@@ -89,10 +89,8 @@ impl Run {
             }
             Error::Stopped(stop) => {
                 let (status, code, stop) = self.stopped(stop);
-                let bound = self
-                    .state()
-                    .lower_bound
-                    .map(|cost| format!("; no plan costs less than {cost}"));
+                let bound =
+                    self.lower_bound().map(|cost| format!("; no plan costs less than {cost}"));
                 (status, Report::error(code, format!("{stop}{}", bound.unwrap_or_default())))
             }
             Error::Input(report) => (Status::Error, report),

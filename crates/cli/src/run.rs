@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use shakey::record::PartialOrder;
-use shakey::{Budget, Limits, Number, Plan, Report};
+use shakey::{Budget, Limits, LowerBound, Number, Plan, Report};
 
 /// Shared by all threads.
 pub struct Run {
@@ -29,6 +29,8 @@ pub struct State {
     pub plans: Vec<Plan>,
     pub wants_several: bool,
     pub lower_bound: Option<Number>,
+    /// Stands in for that if the watchdog answers while the search is still running.
+    pub proving: Option<LowerBound>,
     pub plan_file_failed: bool,
     /// The page that `--report` asks for, until it is written.
     pub page: Option<PathBuf>,
@@ -62,6 +64,11 @@ pub enum Phase {
 }
 
 impl Run {
+    pub fn lower_bound(&self) -> Option<Number> {
+        let state = self.state();
+        state.lower_bound.or_else(|| state.proving.as_ref()?.get())
+    }
+
     /// Starts the clock. The run lasts as long as the process.
     pub fn start(limits: Limits, json: bool, is_solving: bool) -> &'static Self {
         Box::leak(Box::new(Self {

@@ -45,6 +45,7 @@ pub fn solve(arguments: Solve, run: &Run, budget: &mut Budget) -> Failed {
     let solved = problem.solve(&options, budget, &mut |event| match event {
         Event::Grounding => run.enter(Phase::Grounding),
         Event::Searching => run.enter(Phase::Searching),
+        Event::Proving(bound) => run.state().proving = Some(bound.clone()),
         Event::Progress(_) => {}
         Event::Step(step) => {
             if is_recording {
@@ -143,7 +144,7 @@ pub fn fields(plans: &[Plan], run: &Run) -> Value {
     if run.state().wants_several {
         fields["plans"] = plans.iter().map(plan).collect();
     }
-    if let Some(bound) = run.state().lower_bound {
+    if let Some(bound) = run.lower_bound() {
         fields["lower_bound"] = json::number(bound);
     }
     if let Some(order) = &run.state().partial_order {

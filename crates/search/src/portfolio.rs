@@ -57,7 +57,7 @@ impl Members<'_> {
             return Ok(answer);
         }
         if let Some(answer) = budget
-            .attempt(2 * MILLISECOND + 50 * evaluation, |budget| self.greedy(true, 0, budget))?
+            .attempt(2 * MILLISECOND + 100 * evaluation, |budget| self.greedy(true, 0, budget))?
         {
             return Ok(answer);
         }

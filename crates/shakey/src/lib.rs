@@ -54,6 +54,7 @@ pub use shakey_pddl::{
 pub use shakey_textbook::record;
 pub use shakey_validate::{History, Transition, Unmet};
 pub use solve::{
-    Event, Heuristic, Outcome, OwnHeuristic, Plan, Search, SolveOptions, Solved, StateView,
+    Event, Heuristic, LowerBound, Outcome, OwnHeuristic, Plan, Search, SolveOptions, Solved,
+    StateView,
 };
 pub use validate::{Validation, Verdict};

@@ -24,7 +24,7 @@ pub struct Space<'a> {
 pub struct State {
     words: Vec<u64>,
     stored: usize,
-    spare: Vec<u64>,
+    fired: Vec<FactId>,
     scratch: Scratch,
 }
 
@@ -129,10 +129,12 @@ impl<'a> Space<'a> {
     #[inline]
     pub fn advance(&self, state: &mut State, op: OpId) -> Cost {
         let cost = self.cost(state, op);
-        let mut child = std::mem::take(&mut state.spare);
-        child.clone_from(&state.words);
-        self.apply(state, op, &mut child);
-        state.spare = std::mem::replace(&mut state.words, child);
+        // Every condition is read before anything is written.
+        let mut fired = std::mem::take(&mut state.fired);
+        fired.clear();
+        self.for_each_effect(state, op, |fact| fired.push(fact));
+        fired.iter().for_each(|&fact| self.layout.set(&mut state.words, fact));
+        state.fired = fired;
         self.derive(state);
         cost
     }
@@ -151,15 +153,32 @@ impl<'a> Space<'a> {
 
     /// The work of one [`Self::load`].
     pub fn load_work(&self) -> Work {
-        let axioms = &self.task.axioms;
-        (5 + self.layout.width() / 2 + axioms.bodies.items().len() + axioms.heads.len()) as Work
+        self.copy_work() + self.derive_work()
     }
 
     /// The work of one [`Self::apply`], on average and with the copy.
     pub fn apply_work(&self) -> Work {
+        self.copy_work() + self.effect_work()
+    }
+
+    /// The work of one [`Self::advance`], on average.
+    pub fn advance_work(&self) -> Work {
+        self.effect_work() + self.derive_work()
+    }
+
+    /// The work of one [`Self::for_each_effect`], on average.
+    pub fn effect_work(&self) -> Work {
         let operators = &self.task.operators;
         let effects = operators.effects.items().len() + 3 * operators.conditional.items().len();
-        (10 + self.layout.width() / 2 + effects / operators.len().max(1)) as Work
+        (5 + effects / operators.len().max(1)) as Work
+    }
+
+    fn copy_work(&self) -> Work {
+        (5 + self.layout.width() / 2) as Work
+    }
+
+    fn derive_work(&self) -> Work {
+        (self.task.axioms.bodies.items().len() + self.task.axioms.heads.len()) as Work
     }
 
     #[inline]

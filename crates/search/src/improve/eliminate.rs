@@ -10,6 +10,9 @@ use crate::Instance;
 /// The time is quadratic in the length of a plan at worst, so very long ones are not finished.
 const MAX_WORK: Work = 500 * MILLISECOND;
 
+/// An attempt that has lost this many steps is given up. Longer detours go a piece at a time.
+const MAX_DROPPED: usize = 128;
+
 /// Removes needless steps from `plan`, which stays valid and no dearer even if this is stopped.
 pub fn eliminate(
     instance: &Instance,
@@ -26,7 +29,7 @@ pub fn eliminate(
 /// Tries to drop each step in turn, and says whether any went.
 fn sweep(instance: &Instance, plan: &mut Vec<OpId>, budget: &mut Budget) -> Result<bool, Stop> {
     let space = instance.space;
-    let step_work = 10 + space.load_work() + space.apply_work();
+    let step_work = 15 + space.advance_work();
     let length = plan.len();
     let (mut before, mut state, mut kept) = (instance.start.clone(), State::default(), Vec::new());
     let (mut cost, mut cost_before) = (instance.cost(plan), 0);
@@ -42,12 +45,16 @@ fn sweep(instance: &Instance, plan: &mut Vec<OpId>, budget: &mut Budget) -> Resu
                 new_cost += PathCost::from(space.advance(&mut state, op));
                 kept.push(op);
             }
-            if deadlines[index].is_some_and(|goal| !space.layout.holds(&state, goal)) {
+            let is_too_late =
+                deadlines[index].is_some_and(|goal| !space.layout.holds(&state, goal));
+            if is_too_late || index - first - kept.len() > MAX_DROPPED {
                 break false;
             }
             index += 1;
         };
-        budget.tick((1 + kept.len() as Work) * step_work + 5 * (index - first) as Work)?;
+        budget.tick(
+            space.load_work() + (1 + kept.len() as Work) * step_work + 5 * (index - first) as Work,
+        )?;
         // Conditional costs can make a shorter plan dearer.
         if is_hopeful && instance.is_goal(&state) && new_cost <= cost {
             plan.truncate(first);

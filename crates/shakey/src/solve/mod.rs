@@ -1,6 +1,7 @@
 //! Finding plans.
 
 mod lifted;
+mod lower_bound;
 mod methods;
 mod options;
 mod own;
@@ -19,6 +20,7 @@ use crate::record::{PartialOrder, TraceStep};
 use crate::textbook::narrate;
 use crate::{Budget, Counts, Diagnostic, Error, Number, Problem, Severity, Stop};
 use lifted::Prepared;
+pub use lower_bound::LowerBound;
 use options::Method;
 pub use options::{Heuristic, Search, SolveOptions};
 pub use own::{OwnHeuristic, StateView};
@@ -77,6 +79,8 @@ pub enum Event<'a> {
     Grounding,
     /// Search begins.
     Searching,
+    /// Follows `Searching`, with a handle that any thread may ask for the lower bound so far.
+    Proving(&'a LowerBound),
     /// The search has taken a step: see [`SolveOptions::trace`].
     Step(&'a TraceStep),
     /// The states handled so far: see [`SolveOptions::progress`].
@@ -155,7 +159,7 @@ impl Problem {
                 .as_ref()
                 .filter(|plan| plan.optimal)
                 .map(|plan| plan.cost)
-                .or(run.lower_bound),
+                .or_else(|| run.lower_bound?.get()),
             partial_order: run
                 .partial_order
                 .filter(|order| best.as_ref().is_some_and(|plan| plan.steps == order.steps)),
@@ -176,7 +180,7 @@ struct Run<'a> {
     plans: Vec<Plan>,
     partial_order: Option<PartialOrder>,
     diagnostics: Vec<Diagnostic>,
-    lower_bound: Option<Number>,
+    lower_bound: Option<LowerBound>,
     search_start: Option<Duration>,
 }
 
@@ -231,10 +235,10 @@ impl Run<'_> {
             ));
         }
         self.start_search(budget);
-        let searched = self.ground_search(grounding, method, budget);
-        self.lower_bound =
-            (budget.lower_bound() > 0).then(|| grounding.value(budget.lower_bound())).flatten();
-        searched?;
+        if let Some(bound) = LowerBound::new(grounding, budget) {
+            (self.observe)(Event::Proving(self.lower_bound.insert(bound)));
+        }
+        self.ground_search(grounding, method, budget)?;
         Ok(if options.search.is_some_and(|search| !search.is_complete()) {
             Outcome::GaveUp
         } else {

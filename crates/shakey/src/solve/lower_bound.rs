@@ -1,0 +1,32 @@
+//! What a running search has proved about costs.
+
+use shakey_ground::Grounding;
+use shakey_pddl::Arithmetic::{Add, Multiply, Subtract};
+
+use crate::{Budget, Number};
+
+/// A view of the highest lower bound that a search has proved, while it runs and afterwards.
+#[derive(Clone, Debug)]
+pub struct LowerBound {
+    budget: Budget,
+    /// The metric before the first step, and what one unit of the search's costs adds to it.
+    initial: Number,
+    unit: Number,
+}
+
+impl LowerBound {
+    pub(super) fn new(grounding: &Grounding, budget: &Budget) -> Option<Self> {
+        let initial = grounding.value(0)?;
+        Some(Self {
+            budget: budget.clone(),
+            initial,
+            unit: grounding.value(1)?.apply(Subtract, initial)?,
+        })
+    }
+
+    /// No plan is cheaper than this. `None` while nothing has been proved.
+    pub fn get(&self) -> Option<Number> {
+        let proved = Some(self.budget.lower_bound()).filter(|&cost| cost > 0)?;
+        self.unit.apply(Multiply, proved.into())?.apply(Add, self.initial)
+    }
+}
