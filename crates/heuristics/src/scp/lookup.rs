@@ -93,26 +93,34 @@ impl Evaluator for Reader<'_> {
         if goal.holds(state) {
             return Estimate::Finite(0);
         }
-        let mut best = *cheapest;
-        if !tables.blocks.is_empty() {
-            *work += *variables as Work + tables.work;
-            unpack(layout, state, *variables, &mut self.values);
-            self.states.clear();
-            self.states.extend(tables.mappings.iter().map(|mapping| mapping.apply(&self.values)));
+        if tables.blocks.is_empty() {
+            return Estimate::Finite(*cheapest);
         }
-        for block in &tables.blocks {
-            let (mut sums, mut is_dead) = ([0 as Cost; LANES], false);
-            for &(mapping, start) in block {
-                let row = &tables.rows[start as usize + self.states[mapping as usize] as usize];
-                // A sum that wraps is lower than it should be, and so still admissible.
-                sums = std::array::from_fn(|lane| sums[lane].wrapping_add(row[lane]));
-                is_dead |= row[0] == DEAD;
-            }
-            if is_dead {
-                return Estimate::DeadEnd;
-            }
-            best = sums.into_iter().fold(best, Cost::max);
-        }
-        Estimate::Finite(best)
+        *work += *variables as Work + tables.work;
+        unpack(layout, state, *variables, &mut self.values);
+        self.states.clear();
+        self.states.extend(tables.mappings.iter().map(|mapping| mapping.apply(&self.values)));
+        highest_sum(tables, &self.states)
+            .map_or(Estimate::DeadEnd, |sum| Estimate::Finite(sum.max(*cheapest)))
     }
+}
+
+/// The best partitioning's estimate, or `None` for a dead end. A row fills one AVX2 register, which
+/// is used where the processor turns out to have it.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn highest_sum(tables: &Tables, states: &[u32]) -> Option<Cost> {
+    let (mut best, mut highest_entry): (Row, Row) = Default::default();
+    for block in &tables.blocks {
+        let mut sums = Row::default();
+        for &(mapping, start) in block {
+            let row = &tables.rows[start as usize + states[mapping as usize] as usize];
+            for lane in 0..LANES {
+                // A sum that wraps is lower than it should be, and so still admissible.
+                sums[lane] = sums[lane].wrapping_add(row[lane]);
+                highest_entry[lane] = highest_entry[lane].max(row[lane]);
+            }
+        }
+        best = std::array::from_fn(|lane| best[lane].max(sums[lane]));
+    }
+    best.into_iter().max().filter(|_| !highest_entry.contains(&DEAD))
 }
