@@ -11,7 +11,7 @@ use clap::Parser;
 use fastrand::Rng;
 use itertools::Itertools;
 use shakey::{
-    Budget, Error, Limits, Monitor, Observation, Outcome, Plan, Replanner, SolveOptions, Source,
+    Budget, Error, Limits, Monitor, Observation, Outcome, Replanner, SolveOptions, Source,
     Standing, World,
 };
 
@@ -44,7 +44,7 @@ struct Trial<'a> {
     domain: PathBuf,
     world: World,
     replanner: Replanner,
-    plan: Plan,
+    plan: Vec<String>,
     rng: Rng,
     samples: &'a mut BTreeMap<&'static str, Vec<f64>>,
 }
@@ -62,14 +62,15 @@ fn main() -> Result<()> {
         let [domain, problem] = [domain, problem].map(|name| arguments.tasks.join(name));
         let (domain, budget) = (domain.canonicalize()?, &mut Budget::default());
         let world = World::new(shakey::Problem::load(&domain, problem, budget)?, budget)?;
-        let mut replanner = Replanner::default();
-        if let Some(plan) =
-            plan(&mut replanner, &world, arguments.seconds)?.filter(|plan| plan.steps.len() > 1)
-        {
-            let (rng, samples) = (Rng::with_seed(seed), &mut samples);
+        let mut monitor = Monitor::new(world.clone());
+        let first = unless_stopped(monitor.advise(&mut Budget::new(one_core(arguments.seconds))))?;
+        if let Some(plan) = first.map(|advice| advice.plan).filter(|plan| plan.len() > 1) {
+            let (replanner, rng, samples) =
+                (Replanner::default(), Rng::with_seed(seed), &mut samples);
             let mut trial = Trial { arguments, domain, world, replanner, plan, rng, samples };
-            trial.wrong_step()?;
+            // The cuts also leave the replanner with a ground task.
             (0..TRIALS).try_for_each(|_| trial.cut())?;
+            trial.wrong_step(monitor)?;
             (0..TRIALS).try_for_each(|_| trial.perturb())?;
         }
         println!();
@@ -83,10 +84,9 @@ fn main() -> Result<()> {
 }
 
 impl Trial<'_> {
-    /// Midway through the plan, the agent does a random other action in place of the next.
-    fn wrong_step(&mut self) -> Result<()> {
-        let mut monitor = Monitor::new(self.world.clone());
-        let steps = monitor.advise(&mut Budget::new(one_core(None)))?.plan;
+    /// In the first half of the plan, the agent does a random other action in place of the next.
+    fn wrong_step(&mut self, mut monitor: Monitor) -> Result<()> {
+        let steps = &self.plan;
         let place = self.rng.usize(..steps.len() / 2);
         steps[..place].iter().try_for_each(|step| monitor.done(step))?;
         let others = monitor.world().clone().applicable(&mut Budget::default())?;
@@ -100,7 +100,8 @@ impl Trial<'_> {
         monitor.done(&wrong)?;
         let advice = unless_stopped(monitor.advise(&mut self.budget()))?;
         let mending = start.elapsed().as_secs_f64();
-        plan(&mut self.replanner, monitor.world(), 2.0 * self.arguments.seconds)?;
+        let budget = &mut self.budget();
+        self.replanner.solve(monitor.world(), &SolveOptions::default(), budget, &mut |_| {})?;
         let replanning = start.elapsed().as_secs_f64() - mending;
         if advice.is_some_and(|advice| advice.standing == Standing::Unsolvable) {
             return Ok(());
@@ -164,7 +165,7 @@ impl Trial<'_> {
     }
 
     fn cut(&mut self) -> Result<()> {
-        let mut steps = self.plan.steps.clone();
+        let mut steps = self.plan.clone();
         steps.remove(self.rng.usize(..steps.len()));
         let (old, budget) = (Source::new("plan", steps.join("\n")), &mut self.budget());
         let repair = unless_stopped(self.replanner.repair(&mut self.world, old, budget))?;
@@ -186,12 +187,12 @@ impl Trial<'_> {
         let solved =
             world.problem().solve(&SolveOptions::default(), &mut self.budget(), &mut |_| {})?;
         let Outcome::Solved(fresh) = solved.outcome else { return Ok(()) };
-        let (old, budget) = (Source::new("plan", self.plan.steps.join("\n")), &mut self.budget());
+        let (old, budget) = (Source::new("plan", self.plan.join("\n")), &mut self.budget());
         let repaired = unless_stopped(self.replanner.repair(&mut world, old, budget))?
             .and_then(|repair| repair.plan);
         self.record("repaired in time", u8::from(repaired.is_some()).into());
         let Some(repaired) = repaired else { return Ok(()) };
-        let [mended, afresh] = [&repaired, &fresh].map(|new| changes(&self.plan.steps, &new.steps));
+        let [mended, afresh] = [&repaired, &fresh].map(|new| changes(&self.plan, &new.steps));
         self.record("changes: repair", mended);
         self.record("changes: afresh", afresh);
         if afresh > 0.0 && fresh.cost.to_f64() > 0.0 {
@@ -211,7 +212,7 @@ impl Trial<'_> {
     }
 
     fn budget(&self) -> Budget {
-        Budget::new(one_core(Some(2.0 * self.arguments.seconds)))
+        Budget::new(one_core(2.0 * self.arguments.seconds))
     }
 
     fn record(&mut self, name: &'static str, value: f64) {
@@ -220,13 +221,8 @@ impl Trial<'_> {
     }
 }
 
-fn plan(replanner: &mut Replanner, world: &World, seconds: f64) -> Result<Option<Plan>> {
-    let budget = &mut Budget::new(one_core(Some(seconds)));
-    Ok(replanner.solve(world, &SolveOptions::default(), budget, &mut |_| {})?.plans.pop())
-}
-
-fn one_core(seconds: Option<f64>) -> Limits {
-    Limits { time: seconds.map(Duration::from_secs_f64), threads: Some(1), ..Limits::default() }
+fn one_core(seconds: f64) -> Limits {
+    Limits { time: Some(Duration::from_secs_f64(seconds)), threads: Some(1), ..Limits::default() }
 }
 
 fn unless_stopped<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {

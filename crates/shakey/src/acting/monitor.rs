@@ -42,6 +42,8 @@ pub struct Monitor {
     kernels: Kernels,
     news: News,
     last: Last,
+    /// Whether any advice has had a plan.
+    has_begun: bool,
 }
 
 /// What has happened since the plan was last known to work, from least to most.
@@ -97,10 +99,19 @@ pub enum Standing {
 }
 
 impl Monitor {
-    /// Starts without a plan. The first advice makes one.
+    /// Starts without a plan. The first advice has the one that [`crate::Problem::solve`] finds.
     pub fn new(world: World) -> Self {
         let (steps, texts, kernels, replanner) = Default::default();
-        Self { world, replanner, steps, texts, kernels, news: News::Goal, last: Last::Nothing }
+        Self {
+            world,
+            replanner,
+            steps,
+            texts,
+            kernels,
+            news: News::Goal,
+            last: Last::Nothing,
+            has_begun: false,
+        }
     }
 
     /// Follows `plan` from now on, and returns the warnings about it. It need not be valid.
@@ -172,6 +183,10 @@ impl Monitor {
             return Ok(advice);
         }
         (self.news, self.last) = (News::None, Last::Plan);
+        if !std::mem::replace(&mut self.has_begun, true) {
+            // Before the plan is under way there is time for this. If not, it happens when needed.
+            _ = self.replanner.warm_up(&self.world, budget);
+        }
         let (standing, reason) = match (last, advice.standing) {
             (Last::Nothing, _) => (Standing::OnTrack, "this is the first plan"),
             (Last::NoPlan, _) => (Standing::Replanned, "there is a plan now"),
@@ -214,7 +229,11 @@ impl Monitor {
         let fault = self.world.rehearse(old, budget)?.err();
         let reason =
             fault.as_ref().map_or("the new goal needs another plan".into(), Fault::to_string);
-        match self.replanner.revise(&mut self.world, old, true, budget)? {
+        let answer = match old.is_empty() && !self.has_begun {
+            true => self.world.first_plan(budget),
+            false => self.replanner.revise(&mut self.world, old, true, budget),
+        };
+        match answer? {
             Ok(found) if found.steps == old => {
                 Ok(self.advice(Standing::OnTrack, "the plan still holds".into(), None))
             }

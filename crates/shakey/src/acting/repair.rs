@@ -9,7 +9,7 @@ use super::diff::diff;
 use super::{Change, Fault, Replanner, World};
 use crate::{
     Budget, Diagnostic, Error, Number, Outcome, Plan, Problem, Report, Severity, SolveOptions,
-    Source, Stop,
+    Solved, Source, Stop,
 };
 
 /// A large repair is given up for a new plan if it costs more than this many times as much.
@@ -85,6 +85,24 @@ impl Problem {
 }
 
 impl World {
+    /// The plan that [`Problem::solve`] finds.
+    pub(super) fn first_plan(&self, budget: &mut Budget) -> Result<Answer, Error> {
+        self.answer(self.problem().solve(&SolveOptions::default(), budget, &mut |_| {})?)
+    }
+
+    fn answer(&self, solved: Solved) -> Result<Answer, Error> {
+        match solved.outcome {
+            Outcome::Solved(plan) => {
+                let steps =
+                    plan.steps.iter().map(|step| self.step(step)).collect::<Result<_, _>>()?;
+                Ok(Ok(Found { steps, cost: plan.cost, is_replanned: true }))
+            }
+            Outcome::Stopped(stop) => Err(stop.into()),
+            Outcome::Unsolvable => Ok(Err(solved.diagnostics)),
+            outcome => unreachable!("the default search cannot end with {outcome:?}"),
+        }
+    }
+
     /// Each step of `plan`, as text if it is wrong, and warnings about those.
     pub(super) fn read_plan(
         &self,
@@ -166,18 +184,8 @@ impl Replanner {
         }
     }
 
-    pub(super) fn replan(&mut self, world: &World, budget: &mut Budget) -> Result<Answer, Error> {
-        let solved = self.solve(world, &SolveOptions::default(), budget, &mut |_| {})?;
-        match solved.outcome {
-            Outcome::Solved(plan) => {
-                let steps =
-                    plan.steps.iter().map(|step| world.step(step)).collect::<Result<_, _>>()?;
-                Ok(Ok(Found { steps, cost: plan.cost, is_replanned: true }))
-            }
-            Outcome::Stopped(stop) => Err(stop.into()),
-            Outcome::Unsolvable => Ok(Err(solved.diagnostics)),
-            outcome => unreachable!("the default search cannot end with {outcome:?}"),
-        }
+    fn replan(&mut self, world: &World, budget: &mut Budget) -> Result<Answer, Error> {
+        world.answer(self.solve(world, &SolveOptions::default(), budget, &mut |_| {})?)
     }
 
     /// A repair, if one is found in a few times the work of grounding, and that ration.

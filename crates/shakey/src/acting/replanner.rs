@@ -153,6 +153,14 @@ impl Replanner {
         self.groundings
     }
 
+    /// Does ahead of time what the first solve or repair would have to.
+    pub(super) fn warm_up(&mut self, world: &World, budget: &mut Budget) -> Result<(), Error> {
+        if let Some((kept, query)) = self.prepare(world, budget, &mut |_| {})? {
+            kept.reused(&query, budget)?;
+        }
+        Ok(())
+    }
+
     /// The world as a query on a ground task, unless that would be too large.
     pub(super) fn prepare(
         &mut self,
