@@ -58,3 +58,8 @@ pub use solve::{
     StateView,
 };
 pub use validate::{Validation, Verdict};
+
+/// Runs the manual's example with the doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct Manual;
