@@ -6,7 +6,7 @@ use shakey_heuristics::relaxation::{Measure, Relaxation, Relaxed};
 use shakey_heuristics::{Costs, h2};
 use shakey_task::{OpId, Query, Space, Task};
 
-use crate::lazy::Lazy;
+use crate::lazy::{Lazy, Style};
 use crate::{Answer, Instance, bfws, improve};
 
 /// Finds a plan as fast as it can, or proves that there is none within the bound.
@@ -56,9 +56,9 @@ impl Members<'_> {
         {
             return Ok(answer);
         }
-        if let Some(answer) = budget
-            .attempt(2 * MILLISECOND + 100 * evaluation, |budget| self.greedy(true, 0, budget))?
-        {
+        if let Some(answer) = budget.attempt(2 * MILLISECOND + 100 * evaluation, |budget| {
+            self.greedy(Some(Style::Deep), 0, budget)
+        })? {
             return Ok(answer);
         }
 
@@ -98,7 +98,7 @@ impl Members<'_> {
         let (space, query) = (self.instance.space, self.instance.query());
         let allowance = 20 * MILLISECOND + 200 * self.relaxation.size() as Work;
         if let Some(answer) =
-            budget.attempt(3 * allowance, |budget| self.greedy(true, 0, budget))?
+            budget.attempt(3 * allowance, |budget| self.greedy(Some(Style::Broad), 0, budget))?
         {
             return Ok(Finish::Answer(answer));
         }
@@ -120,9 +120,11 @@ impl Members<'_> {
         let mut seed = 0;
         loop {
             seed += 1;
-            let attempt = budget.attempt(allowance, |budget| match seed % 3 {
+            let attempt = budget.attempt(allowance, |budget| match seed % 4 {
                 1 => self.nolan(landmarks, seed, budget),
-                kind => self.greedy(kind == 2, seed, budget),
+                2 => self.greedy(Some(Style::Deep), seed, budget),
+                3 => self.greedy(None, seed, budget),
+                _ => self.greedy(Some(Style::Broad), seed, budget),
             });
             if let Some(answer) = attempt? {
                 return Ok(answer);
@@ -154,7 +156,7 @@ impl Members<'_> {
         search.search(self.instance, budget)
     }
 
-    fn greedy(self, lookahead: bool, seed: u64, budget: &mut Budget) -> Answer {
+    fn greedy(self, lookahead: Option<Style>, seed: u64, budget: &mut Budget) -> Answer {
         let ff = Relaxed(self.relaxation, Measure::Ff);
         let search =
             Lazy { heuristic: Some(&ff), lookahead, types: seed > 0, seed, ..Lazy::default() };

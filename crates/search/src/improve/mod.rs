@@ -11,7 +11,7 @@ use shakey_task::OpId;
 
 pub use eliminate::eliminate;
 
-use crate::lazy::Lazy;
+use crate::lazy::{Lazy, Style};
 use crate::{Answer, Instance};
 
 /// Removes needless steps and takes shortcuts, in a small part of the time that `plan` took to
@@ -103,8 +103,9 @@ struct Restarts {
 }
 
 impl Restarts {
-    /// Each weight, and whether to look ahead with it.
-    const TURNS: [(u32, bool); 5] = [(5, false), (2, true), (1, false), (3, false), (10, true)];
+    /// Each weight, with its lookahead.
+    const TURNS: [(u32, Option<Style>); 5] =
+        [(5, None), (2, Some(Style::Deep)), (1, None), (3, None), (10, Some(Style::Broad))];
 
     fn search(&mut self, search: Lazy, instance: &Instance, budget: &mut Budget) -> Answer {
         loop {

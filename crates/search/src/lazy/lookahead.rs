@@ -2,13 +2,20 @@
 //!
 //! Each fact of the relaxed plan is wanted once, and any applicable operator may achieve it.
 
-use std::cmp::Reverse;
-
 use shakey_budget::{Budget, Stop, Work};
 use shakey_heuristics::relaxation::RelaxedStep;
 use shakey_task::{Cost, FactId, OpId, PathCost, Space, State};
 
 use crate::Instance;
+
+/// Which wanted facts come first. Each succeeds on tasks where the other fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    /// The deepest, so that what has been begun is finished. This gives the cheaper plans.
+    Deep,
+    /// The shallowest, and by the relaxed plan's own operators where possible.
+    Broad,
+}
 
 #[derive(Clone, Copy)]
 struct Want {
@@ -19,22 +26,38 @@ struct Want {
     due: Cost,
 }
 
+/// An applicable operator with a wanted fact that it achieves. The fields are in order of weight.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate {
+    urgency: (bool, Cost),
+    harm: u32,
+    due: Cost,
+    is_substitute: bool,
+    cost: Cost,
+    op: OpId,
+    fact: FactId,
+}
+
 pub(super) struct Lookahead {
+    style: Style,
     wants: Vec<Option<Want>>,
     ops: Vec<OpId>,
-    candidates: Vec<(OpId, FactId, Want)>,
+    candidates: Vec<Candidate>,
     /// How many candidates read each variable.
     readers: Vec<u32>,
+    is_used: Vec<bool>,
 }
 
 impl Lookahead {
-    pub(super) fn new(space: &Space) -> Self {
+    pub(super) fn new(space: &Space, style: Style) -> Self {
         let variables = &space.task.variables;
         Self {
+            style,
             wants: vec![None; variables.fact_count()],
             ops: Vec::new(),
             candidates: Vec::new(),
             readers: vec![0; variables.len()],
+            is_used: vec![false; variables.len()],
         }
     }
 
@@ -60,60 +83,84 @@ impl Lookahead {
         }
         path.clear();
         let mut cost = 0;
-        while !instance.is_goal(state) && self.choose(space, state, budget)? {
-            for &(op, fact, _) in &self.candidates {
-                let is_still_wanted = self.wants[fact.index()].take().is_some();
-                if is_still_wanted && space.is_applicable(state, op) {
-                    space.for_each_effect(state, op, |fact| self.wants[fact.index()] = None);
-                    cost += PathCost::from(space.advance(state, op));
-                    path.push(op);
-                    budget.tick(space.advance_work())?;
-                }
+        loop {
+            self.rank(space, state, budget)?;
+            if self.candidates.is_empty() || instance.is_goal(state) {
+                break;
             }
+            cost += self.take_independent(space, state, path, budget)?;
         }
         plan.iter().for_each(|step| self.wants[step.fact.index()] = None);
         Ok(cost)
     }
 
-    /// Leaves the next steps in `candidates`, and says whether there are any.
-    ///
-    /// What has been begun is finished before anything new: the deepest fact comes first, then the
-    /// operator that spoils the fewest others, then the fact that is needed soonest. If the best
-    /// spoils nothing, all such steps are taken at once, which keeps independent goals linear.
-    fn choose(&mut self, space: &Space, state: &State, budget: &mut Budget) -> Result<bool, Stop> {
-        let Self { wants, ops, candidates, readers } = self;
-        let (variables, operators) = (&space.task.variables, &space.task.operators);
+    /// Lists the operators that would achieve a wanted fact, best first. Ties go to the operator
+    /// that spoils the fewest others, then to the fact that is needed soonest.
+    fn rank(&mut self, space: &Space, state: &State, budget: &mut Budget) -> Result<(), Stop> {
+        let Self { style, wants, ops, candidates, readers, .. } = self;
+        let operators = &space.task.operators;
         let work = space.applicable(state, ops) + ops.len() as Work * space.effect_work();
         candidates.clear();
         for &op in ops.iter() {
             space.for_each_effect(state, op, |fact| {
-                candidates.extend(wants[fact.index()].map(|want| (op, fact, want)))
+                candidates.extend(wants[fact.index()].map(|want| Candidate {
+                    urgency: match style {
+                        Style::Deep => (false, !want.level),
+                        Style::Broad => (op != want.op, want.level),
+                    },
+                    harm: 0,
+                    due: want.due,
+                    is_substitute: op != want.op,
+                    cost: space.cost(state, op),
+                    op,
+                    fact,
+                }));
             });
         }
-        budget.tick(50 + work + 30 * candidates.len() as Work)?;
-        let reads =
-            |op: OpId| operators.preconditions[op].iter().map(|&fact| variables.var(fact).index());
-        let writes =
-            |op: OpId| operators.effects[op].iter().map(|&fact| variables.var(fact).index());
-        candidates.iter().flat_map(|&(op, ..)| reads(op)).for_each(|var| readers[var] += 1);
-        let best = candidates.iter().copied().min_by_key(|&(op, _, want)| {
-            let harm: u32 = writes(op).map(|var| readers[var]).sum();
-            (Reverse(want.level), harm, want.due, op != want.op, space.cost(state, op))
-        });
-        let is_harmless =
-            |op| writes(op).all(|var| readers[var] == u32::from(reads(op).any(|own| own == var)));
-        let chosen: Vec<_> = match best {
-            Some((op, ..)) if is_harmless(op) => {
-                let others = candidates
-                    .iter()
-                    .copied()
-                    .filter(|&(op, _, want)| op == want.op && is_harmless(op));
-                best.into_iter().chain(others).collect()
-            }
-            _ => best.into_iter().collect(),
-        };
-        candidates.iter().flat_map(|&(op, ..)| reads(op)).for_each(|var| readers[var] = 0);
-        candidates.clone_from(&chosen);
-        Ok(best.is_some())
+        let reads = |candidate: &Candidate| vars(space, &operators.preconditions[candidate.op]);
+        candidates.iter().flat_map(reads).for_each(|var| readers[var] += 1);
+        for candidate in candidates.iter_mut() {
+            candidate.harm =
+                vars(space, &operators.effects[candidate.op]).map(|var| readers[var]).sum();
+        }
+        candidates.iter().flat_map(reads).for_each(|var| readers[var] = 0);
+        candidates.sort_unstable();
+        budget.tick(50 + work + 40 * candidates.len() as Work)
     }
+
+    /// Applies the best candidate, and each other that changes nothing that a better one has used.
+    /// Independent goals then take one round and not one each.
+    fn take_independent(
+        &mut self,
+        space: &Space,
+        state: &mut State,
+        path: &mut Vec<OpId>,
+        budget: &mut Budget,
+    ) -> Result<PathCost, Stop> {
+        let operators = &space.task.operators;
+        let uses = |op| {
+            vars(space, &operators.preconditions[op]).chain(vars(space, &operators.effects[op]))
+        };
+        let (first, mut cost) = (path.len(), 0);
+        for &Candidate { op, fact, .. } in &self.candidates {
+            let is_independent =
+                || !vars(space, &operators.effects[op]).any(|var| self.is_used[var]);
+            if self.wants[fact.index()].is_some()
+                && is_independent()
+                && space.is_applicable(state, op)
+            {
+                space.for_each_effect(state, op, |fact| self.wants[fact.index()] = None);
+                uses(op).for_each(|var| self.is_used[var] = true);
+                cost += PathCost::from(space.advance(state, op));
+                path.push(op);
+                budget.tick(20 + space.advance_work())?;
+            }
+        }
+        path[first..].iter().flat_map(|&op| uses(op)).for_each(|var| self.is_used[var] = false);
+        Ok(cost)
+    }
+}
+
+fn vars<'a>(space: &'a Space, facts: &'a [FactId]) -> impl Iterator<Item = usize> + 'a {
+    facts.iter().map(|&fact| space.task.variables.var(fact).index())
 }

@@ -21,6 +21,7 @@ use crate::workers::drive;
 use crate::{Answer, Instance, Note};
 use evaluations::Evaluations;
 use lookahead::Lookahead;
+pub use lookahead::Style;
 pub(crate) use queues::Successors;
 use queues::{Queues, Scores};
 
@@ -35,7 +36,7 @@ pub struct Lazy<'a> {
     /// Adds a queue that picks at random among kinds of states (Xie et al. 2014).
     pub types: bool,
     /// Also tries the state that following the relaxed plan leads to (Vidal 2004).
-    pub lookahead: bool,
+    pub lookahead: Option<Style>,
     /// Orders by g + weight × h and not by h alone.
     pub weight: Option<u32>,
     /// Shuffles the successors of each state, unless it is 0.
@@ -57,7 +58,7 @@ impl Lazy<'_> {
             queues: Queues::new(self),
             evaluations: self.heuristic.map(|heuristic| Evaluations::new(space, heuristic)),
             novelty: self.novelty.then(|| Novelty::new(space, start)),
-            lookahead: self.lookahead.then(|| Lookahead::new(space)),
+            lookahead: self.lookahead.map(|style| Lookahead::new(space, style)),
             tracker,
             status,
             parent: State::default(),
