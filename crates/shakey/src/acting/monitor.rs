@@ -6,7 +6,7 @@ use shakey_pddl::Step;
 use shakey_validate::Kernels;
 
 use super::{Fault, Observation, Replanner, World};
-use crate::{Budget, Error, Report, Source};
+use crate::{Budget, Error, Report, Source, Stop};
 
 /// Keeps a valid plan for a [`World`] that changes.
 ///
@@ -213,6 +213,15 @@ impl Monitor {
                 let Ok(rehearsal) = self.world.rehearse(remainder, budget)? else { continue };
                 self.skip(length - left);
                 let standing = self.drop_idle(&rehearsal.idle);
+                // The steps that only served the idle ones can go too.
+                if standing == Standing::Repaired
+                    && let Ok(Some((steps, _))) =
+                        self.replanner.mend(&self.world, self.steps.make_contiguous(), true, budget)
+                    && steps.len() < self.steps.len()
+                    && self.world.rehearse(&steps, &mut Budget::default())?.is_ok()
+                {
+                    self.adopt(steps);
+                }
                 let reason = match length - self.steps.len() {
                     0 => holds,
                     1 => "1 step is no longer needed".into(),
@@ -233,6 +242,10 @@ impl Monitor {
             true => self.world.first_plan(budget),
             false => self.replanner.revise(&mut self.world, old, true, budget),
         };
+        // If the old plan works, only its tidying was cut short.
+        if fault.is_none() && matches!(answer, Err(Error::Stopped(Stop::Time | Stop::Memory))) {
+            return Ok(self.advice(Standing::OnTrack, "the plan still holds".into(), None));
+        }
         match answer? {
             Ok(found) if found.steps == old => {
                 Ok(self.advice(Standing::OnTrack, "the plan still holds".into(), None))

@@ -189,7 +189,7 @@ impl Replanner {
     }
 
     /// A repair, if one is found in a few times the work of grounding, and that ration.
-    fn mend(
+    pub(super) fn mend(
         &mut self,
         world: &World,
         old: &[Step],

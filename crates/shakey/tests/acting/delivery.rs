@@ -165,3 +165,20 @@ fn a_long_detour_is_bridged() {
     assert_eq!((advice.standing, advice.plan.len()), (Standing::Repaired, 71));
     assert_eq!(advice.plan[31..], plan);
 }
+
+#[test]
+fn a_detour_goes_with_the_step_that_it_served() {
+    let domain = "(define (domain lamps) (:predicates (at ?r) (door ?a ?b) (lit ?r))
+        (:action go :parameters (?a ?b) :precondition (and (at ?a) (door ?a ?b))
+         :effect (and (at ?b) (not (at ?a))))
+        (:action light :parameters (?r) :precondition (at ?r) :effect (lit ?r)))";
+    let problem = "(define (problem side) (:domain lamps) (:objects a b c side)
+        (:init (at a) (door a b) (door b c) (door b side) (door side b))
+        (:goal (and (at c) (lit side))))";
+    let problem = Problem::parse(domain, problem, &mut Budget::default()).unwrap();
+    let plan = ["(go a b)", "(go b side)", "(light side)", "(go side b)", "(go b c)"];
+    assert_eq!(
+        see(&mut follow(problem, &plan), &["(lit side)"], &[]).plan,
+        ["(go a b)", "(go b c)"]
+    );
+}
