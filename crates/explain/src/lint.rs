@@ -93,6 +93,7 @@ fn unused_parameters(model: &Model, found: &mut Vec<Diagnostic>) {
                 Effect::Add(atom) | Effect::Delete(atom) => used.extend(&atom.terms),
                 Effect::When(condition, _) => used.extend(survey::terms(condition)),
                 Effect::Cost(..) | Effect::Forall(..) => {}
+                &Effect::Update(_) | &Effect::Choice(_, _) => todo!(),
             }
         }
         for (id, parameter) in action.variables.iter_enumerated().take(action.arity) {

@@ -195,6 +195,7 @@ impl<'a> Evaluator<'a> {
             }
             Formula::Exists(ids, body) => self.quantified(!wanted, ids, body, wanted),
             Formula::Forall(ids, body) => self.quantified(wanted, ids, body, wanted),
+            &Formula::Compare(_, _) => todo!(),
         }
     }
 

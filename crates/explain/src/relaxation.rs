@@ -223,6 +223,7 @@ impl<'m> Rewriter<'m> {
             ),
             Formula::Exists(ids, body) => quantify(!wanted, ids, body),
             Formula::Forall(ids, body) => quantify(wanted, ids, body),
+            &Formula::Compare(_, _) => todo!(),
         }
     }
 }

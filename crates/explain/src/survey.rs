@@ -52,6 +52,7 @@ pub fn writes(model: &Model) -> IndexVec<PredicateId, Vec<Write<'_>>> {
                         pending.push((inner, quantified, conditions));
                     }
                     Effect::Cost(..) => {}
+                    &Effect::Update(_) | &Effect::Choice(_, _) => todo!(),
                 }
             }
         }
@@ -85,6 +86,7 @@ pub fn lookups<'m>(effects: impl IntoIterator<Item = &'m Effect>) -> Vec<Lookup<
                 found.push(Lookup { function, terms, span })
             }
             Expression::Binary(_, left, right) => pending.extend([&**left, &**right]),
+            &Expression::TotalCost | &Expression::TotalTime | &Expression::IsViolated(_) => todo!(),
         }
     }
     found
@@ -133,6 +135,7 @@ pub fn leaves<'m>(
             leaves(conclusion, positive, visit);
         }
         Formula::Exists(_, body) | Formula::Forall(_, body) => leaves(body, positive, visit),
+        &Formula::Compare(_, _) => todo!(),
     }
 }
 

@@ -210,5 +210,6 @@ fn substitute(condition: &mut Condition, step: &Step) {
         Formula::Not(inner) | Formula::Exists(_, inner) | Formula::Forall(_, inner) => {
             substitute(inner, step);
         }
+        &mut Formula::Compare(_, _) => todo!(),
     }
 }

@@ -4,15 +4,16 @@
 
 use index_vec::{IndexVec, define_index_type};
 
-use crate::{Arithmetic, Number, Span};
+use crate::{Arithmetic, Comparator, Number, Span};
 
 define_index_type! { /** An index into [`Model::types`]. */ pub struct TypeId = u32; }
 define_index_type! { /** An index into [`Model::objects`]. */ pub struct ObjectId = u32; }
 define_index_type! { /** An index into [`Model::predicates`]. */ pub struct PredicateId = u32; }
 define_index_type! { /** An index into [`Model::functions`]. */ pub struct FunctionId = u32; }
 define_index_type! { /** An index into [`Model::actions`]. */ pub struct ActionId = u32; }
+define_index_type! { /** An index into [`Model::preferences`]. */ pub struct PreferenceId = u32; }
 define_index_type! {
-    /// An index into the [`Variables`] of the enclosing action, rule or goal.
+    /// An index into the [`Variables`] of the enclosing action, rule, constraint or goal.
     pub struct VariableId = u32;
 }
 
@@ -26,17 +27,23 @@ pub struct Model {
     /// The domain's constants, then the problem's objects.
     pub objects: IndexVec<ObjectId, Object>,
     pub predicates: IndexVec<PredicateId, Predicate>,
-    /// The static functions. `total-cost` is not among them: see [`Effect::Cost`].
+    /// `total-cost` counts as one only where [`Effect::Cost`] cannot stand for it.
     pub functions: IndexVec<FunctionId, Function>,
     pub actions: IndexVec<ActionId, Action>,
     pub rules: Vec<Rule>,
     /// The initially true atoms of each predicate. An atom may be listed more than once.
     pub init: IndexVec<PredicateId, Tuples>,
-    /// The values of each function, each given once. Any other value is undefined.
+    /// The initial values of each function, each given once. Any other value is undefined.
     pub values: IndexVec<FunctionId, Values>,
     pub goal: Goal,
-    /// Present if the problem minimises `total-cost`. Without it, every step costs 1.
+    /// The domain's constraints, the problem's, and the goal's preferences.
+    pub constraints: Vec<Constraint>,
+    /// The names of the preferences. Several may share one, and the nameless share "".
+    pub preferences: IndexVec<PreferenceId, String>,
+    /// Without it, every step costs 1.
     pub metric: Option<Metric>,
+    /// What `:goal-reward` adds to `reward` when the goal is reached.
+    pub goal_reward: Option<Number>,
 }
 
 /// A type of objects.
@@ -86,6 +93,8 @@ pub struct Predicate {
 pub struct Function {
     pub name: String,
     pub parameters: Vec<Variable>,
+    /// Whether some [`Effect::Update`] changes it.
+    pub is_fluent: bool,
     pub span: Span,
 }
 
@@ -97,6 +106,8 @@ pub struct Action {
     pub arity: usize,
     pub variables: Variables,
     pub precondition: Condition,
+    /// The preferences of the precondition. Each is violated anew by every step that ignores it.
+    pub preferences: Vec<Preference>,
     pub effects: Vec<Effect>,
     /// The place of the name.
     pub span: Span,
@@ -118,10 +129,57 @@ pub struct Goal {
     pub condition: Condition,
 }
 
-/// `(:metric minimize (total-cost))`.
+/// A preference in a precondition.
+#[derive(Clone, Debug)]
+pub struct Preference {
+    pub name: PreferenceId,
+    /// The quantifiers around it. Each binding counts as a preference of its own.
+    pub forall: Vec<VariableId>,
+    pub condition: Condition,
+}
+
+/// Something that the states along a plan must, or should, satisfy.
+#[derive(Clone, Debug)]
+pub struct Constraint {
+    pub variables: Variables,
+    /// Its name, if it is only preferred.
+    pub preference: Option<PreferenceId>,
+    /// The quantifiers around it. Each binding counts as a constraint of its own.
+    pub forall: Vec<VariableId>,
+    /// All of these must hold. Only a preference has more than one.
+    pub parts: Vec<Trajectory>,
+    pub span: Span,
+}
+
+/// One trajectory operator, for all bindings of some variables.
+#[derive(Clone, Debug)]
+pub struct Trajectory {
+    pub forall: Vec<VariableId>,
+    pub modality: Modality,
+    pub span: Span,
+}
+
+/// A claim about all the states along a plan, the initial one included.
+#[derive(Clone, Debug)]
+pub enum Modality {
+    AtEnd(Condition),
+    Always(Condition),
+    Sometime(Condition),
+    /// It holds for at most one unbroken run of states.
+    AtMostOnce(Condition),
+    /// Wherever the first holds, the second held in a strictly earlier state.
+    SometimeBefore(Condition, Condition),
+    /// Wherever the first holds, the second holds then or later.
+    SometimeAfter(Condition, Condition),
+}
+
+/// What makes one plan better than another.
 #[derive(Clone, Debug)]
 pub struct Metric {
-    /// The initial value of `total-cost`.
+    pub maximize: bool,
+    /// Read in the last state.
+    pub expression: Expression,
+    /// The initial value of [`Expression::TotalCost`].
     pub initial: Number,
     pub span: Span,
 }
@@ -153,6 +211,8 @@ pub struct Condition {
 pub enum Formula {
     Atom(Atom),
     Equal(Term, Term),
+    /// A comparison of numbers, which is false if either is undefined.
+    Compare(Comparator, Box<[Expression; 2]>),
     Not(Box<Condition>),
     And(Vec<Condition>),
     Or(Vec<Condition>),
@@ -166,19 +226,52 @@ pub enum Formula {
 pub enum Effect {
     Add(Atom),
     Delete(Atom),
-    /// `(increase (total-cost) ...)`. Where it takes effect and the amount is undefined, the
-    /// action is not applicable, with or without a metric.
+    /// `(increase (total-cost) ...)`, in a task where no condition or effect reads `total-cost`
+    /// and it only rises by amounts that do not depend on the state. Where it takes effect and the
+    /// amount is undefined, the action is not applicable, with or without a metric.
     Cost(Expression, Span),
+    Update(Box<Update>),
+    /// `oneof` or `probabilistic`: exactly one of these happens.
+    Choice(Vec<Alternative>, Span),
     When(Condition, Vec<Effect>),
     Forall(Vec<VariableId>, Vec<Effect>),
 }
 
-/// An amount that does not depend on the state.
+/// A change to a numeric fluent. Where it takes effect and the new value is undefined, the action
+/// is not applicable.
+///
+/// Amounts are read in the old state. Several updates of one fluent apply in the order written,
+/// each for all the bindings of its quantifiers, in ascending order.
+#[derive(Clone, Debug)]
+pub struct Update {
+    /// How the old value and `amount` combine: `Add` for `increase`, `None` for `assign`.
+    pub operator: Option<Arithmetic>,
+    pub function: FunctionId,
+    pub terms: Vec<Term>,
+    pub amount: Expression,
+    pub span: Span,
+}
+
+/// One way in which an uncertain effect can turn out.
+#[derive(Clone, Debug)]
+pub struct Alternative {
+    /// `None` in a `oneof`. Otherwise it is positive, and those of one choice add up to 1.
+    pub probability: Option<Number>,
+    pub effects: Vec<Effect>,
+}
+
+/// A number.
 #[derive(Clone, Debug)]
 pub enum Expression {
     Number(Number),
     Function(FunctionId, Vec<Term>, Span),
     Binary(Arithmetic, Box<Expression>, Box<Expression>),
+    /// Only in the metric: its initial value plus every [`Effect::Cost`] paid.
+    TotalCost,
+    /// Only in the metric: the number of steps.
+    TotalTime,
+    /// Only in the metric: the number of violations of the preferences of this name.
+    IsViolated(PreferenceId),
 }
 
 /// Argument tuples of one arity, stored flat.
@@ -216,6 +309,13 @@ impl Tuples {
     /// The tuples, in the order written.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[ObjectId]> {
         (0..self.spans.len()).map(|row| &self.objects[row * self.arity..][..self.arity])
+    }
+}
+
+impl Metric {
+    /// Whether this is `minimize (total-cost)`, with [`Effect::Cost`] for the costs.
+    pub fn is_total_cost(&self) -> bool {
+        !self.maximize && matches!(self.expression, Expression::TotalCost)
     }
 }
 

@@ -87,6 +87,7 @@ pub fn deletes_and_adds(action: &Action) -> (Vec<&Atom>, Vec<&Atom>) {
                 Effect::Add(atom) => adds.push(atom),
                 Effect::When(_, inner) | Effect::Forall(_, inner) => pending.push(inner),
                 Effect::Cost(..) => {}
+                &Effect::Update(_) | &Effect::Choice(_, _) => todo!(),
             }
         }
     }

@@ -139,6 +139,7 @@ impl<'a> Binding<'a> {
             Formula::Imply(premise, then) => !self.holds(premise, state) || self.holds(then, state),
             Formula::Exists(bound, body) => self.extend(bound).any(|each| each.holds(body, state)),
             Formula::Forall(bound, body) => self.extend(bound).all(|each| each.holds(body, state)),
+            &Formula::Compare(_, _) => todo!(),
         }
     }
 
@@ -157,6 +158,7 @@ impl<'a> Binding<'a> {
                 Effect::Forall(bound, inner) => {
                     self.extend(bound).try_for_each(|each| each.collect(inner, state, change))?;
                 }
+                &Effect::Update(_) | &Effect::Choice(_, _) => todo!(),
             }
             Some(())
         })
@@ -173,6 +175,7 @@ impl<'a> Binding<'a> {
             Expression::Binary(operator, left, right) => {
                 self.value(left)?.apply(*operator, self.value(right)?)
             }
+            &Expression::TotalCost | &Expression::TotalTime | &Expression::IsViolated(_) => todo!(),
         }
     }
 

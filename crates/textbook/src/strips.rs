@@ -74,6 +74,7 @@ impl<'a> Schema<'a> {
             }
             (Formula::And(_) | Formula::Or(_) | Formula::Imply(..), _) => refuse("disjunctions"),
             (Formula::Exists(..) | Formula::Forall(..), _) => refuse("quantified conditions"),
+            (&Formula::Compare(_, _), _) => todo!(),
         }
     }
 
@@ -92,6 +93,7 @@ impl<'a> Schema<'a> {
                     return Err(Misfit { feature: "universal effects", span: atom.span });
                 }
             }
+            &shakey_pddl::Effect::Update(_) | &shakey_pddl::Effect::Choice(_, _) => todo!(),
         }
         Ok(())
     }

@@ -184,6 +184,7 @@ impl<'m> Execution<'m> {
                             *total = sum.ok_or(Cause::Arithmetic(*span))?;
                         }
                         Effect::When(..) | Effect::Forall(..) => unreachable!("clauses are flat"),
+                        &&Effect::Update(_) | &&Effect::Choice(_, _) => todo!(),
                     }
                     Ok(())
                 });
@@ -326,6 +327,7 @@ fn evaluate(
             let right = evaluate(model, functions, right, effect, binding)?;
             left.apply(*operator, right).ok_or(Cause::Arithmetic(effect))
         }
+        &Expression::TotalCost | &Expression::TotalTime | &Expression::IsViolated(_) => todo!(),
     }
 }
 
@@ -338,6 +340,7 @@ fn fluents(model: &Model) -> Vec<PredicateId> {
             Effect::Add(atom) | Effect::Delete(atom) => changed.push(atom.predicate),
             Effect::When(_, inner) | Effect::Forall(_, inner) => pending.extend(inner),
             Effect::Cost(..) => {}
+            &Effect::Update(_) | &Effect::Choice(_, _) => todo!(),
         }
     }
     changed.sort_unstable();

@@ -268,6 +268,7 @@ impl<'m> Instance<'m> {
             Formula::Imply(a, b) => list("imply", vec![write(a), write(b)]),
             Formula::Exists(ids, body) => list("exists", vec![declare(ids), write(body)]),
             Formula::Forall(ids, body) => list("forall", vec![declare(ids), write(body)]),
+            &Formula::Compare(_, _) => todo!(),
         }
     }
 }

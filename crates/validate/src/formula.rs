@@ -46,6 +46,7 @@ impl<'m> Node<'m> {
             Formula::Forall(variables, body) => {
                 signed(Self::new(body, false).exists(variables), !positive)
             }
+            &Formula::Compare(_, _) => todo!(),
         }
     }
 

@@ -111,6 +111,7 @@ impl Kernels {
                 (Effect::When(_, inner), _) => self.supply(inner, arguments, left),
                 (Effect::Forall(_, inner), _) => self.supply(inner, None, left),
                 (Effect::Cost(..), _) => {}
+                (&Effect::Update(_), _) | (&Effect::Choice(_, _), _) => todo!(),
             }
         }
     }

@@ -144,6 +144,7 @@ impl<'m> Normalizer<'m> {
                     condition.variables.extend(variables.iter().map(|&v| self.variable(v)));
                     self.conditional(inner, condition, deeper);
                 }
+                &shakey_pddl::Effect::Update(_) | &shakey_pddl::Effect::Choice(_, _) => todo!(),
             }
         }
         here
@@ -258,6 +259,7 @@ impl<'m> Normalizer<'m> {
             Expression::Binary(operator, left, right) => {
                 Amount::Binary(*operator, Box::new([self.amount(left), self.amount(right)]))
             }
+            &Expression::TotalCost | &Expression::TotalTime | &Expression::IsViolated(_) => todo!(),
         }
     }
 

@@ -41,6 +41,7 @@ impl Checker<'_> {
             .map_or_else(Vec::new, |formula| self.effects(formula));
         let variables = self.take_variables();
         Some(Action {
+            preferences: Vec::new(),
             name: name.text().into(),
             arity,
             variables,

@@ -116,7 +116,7 @@ impl Checker<'_> {
                 (name, parameters, *span)
             }
             Symbol::Function(id) => {
-                let Function { name, parameters, span } = &self.model.functions[id];
+                let Function { name, parameters, span, .. } = &self.model.functions[id];
                 (name, parameters, *span)
             }
         }

@@ -109,7 +109,10 @@ impl<'a> Checker<'a> {
             init: IndexVec::new(),
             values: IndexVec::new(),
             goal: Goal { variables: Variables::new(), condition: conditions::truth(domain.header) },
+            constraints: Vec::new(),
+            preferences: IndexVec::new(),
             metric: None,
+            goal_reward: None,
         };
         Self {
             sources,

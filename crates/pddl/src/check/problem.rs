@@ -110,7 +110,12 @@ impl Checker<'_> {
             (_, Some(None)) => {}
             ("minimize", Some(Some(Fluent::TotalCost))) => {
                 let initial = self.costs.initial.map_or(Number::ZERO, |(value, _)| value);
-                self.model.metric = Some(Metric { initial, span });
+                self.model.metric = Some(Metric {
+                    maximize: false,
+                    expression: crate::Expression::TotalCost,
+                    initial,
+                    span,
+                });
             }
             _ => self.report.unsupported(Feature::Metrics, span),
         }

@@ -96,7 +96,7 @@ impl Checker<'_> {
             Formula::Atom(atom) if self.model.predicates[atom.predicate].stratum.is_some() => {
                 graph.add_edge(head, atom.predicate.raw().into(), is_negated.then_some(atom.span));
             }
-            Formula::Atom(_) | Formula::Equal(..) => {}
+            Formula::Atom(_) | Formula::Equal(..) | Formula::Compare(..) => {}
             Formula::Not(operand) => visit(operand, true),
             Formula::And(parts) | Formula::Or(parts) => {
                 parts.iter().for_each(|part| visit(part, false))

@@ -70,7 +70,8 @@ impl Checker<'_> {
         }
         let arguments = Tuples { arity: parameters.len(), ..Tuples::default() };
         self.model.values.push(Values { arguments, numbers: Vec::new() });
-        let function = Function { name: name.text().into(), parameters, span: name.span() };
+        let function =
+            Function { is_fluent: false, name: name.text().into(), parameters, span: name.span() };
         self.function_ids.insert(name.text().into(), self.model.functions.push(function));
     }
 
