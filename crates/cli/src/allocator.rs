@@ -7,15 +7,15 @@ use std::time::Duration;
 
 use crate::answer::{Status, exit};
 
+/// Set once there is a watchdog. Without one, a failure takes its usual course.
+pub static WATCHED: AtomicBool = AtomicBool::new(false);
 /// Set once the system has refused memory.
 pub static EXHAUSTED: AtomicBool = AtomicBool::new(false);
 
 const LARGE: usize = 4 << 20;
 
-#[global_allocator]
-static ALLOCATOR: Allocator = Allocator;
-
-struct Allocator;
+/// The system's allocator, with huge pages and, under a watchdog, an answer when it fails.
+pub struct Allocator;
 
 // SAFETY: every call goes unchanged to the system's allocator, and `checked` neither allocates nor unwinds.
 unsafe impl GlobalAlloc for Allocator {
@@ -47,9 +47,8 @@ unsafe impl GlobalAlloc for Allocator {
 #[inline]
 fn checked(block: *mut u8, size: usize) -> *mut u8 {
     if block.is_null() {
-        wait_for_the_watchdog()
-    }
-    if size >= LARGE {
+        wait_for_the_watchdog();
+    } else if size >= LARGE {
         ask_for_huge_pages(block, size);
     }
     block
@@ -71,7 +70,10 @@ fn ask_for_huge_pages(_block: *mut u8, _size: usize) {
 
 /// The watchdog answers and exits long before this does, unless it has no memory either.
 #[cold]
-fn wait_for_the_watchdog() -> ! {
+fn wait_for_the_watchdog() {
+    if !WATCHED.load(Relaxed) {
+        return;
+    }
     EXHAUSTED.store(true, Relaxed);
     std::thread::sleep(Duration::from_secs(1));
     exit(Status::MemoryLimit)

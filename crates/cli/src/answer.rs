@@ -5,51 +5,11 @@ use std::thread;
 
 use serde::Serialize;
 use serde_json::json;
+pub use shakey::Status;
 use shakey::{Diagnostic, Error, Report, Stop};
 
 use crate::run::{Run, to_stderr};
 use crate::{json, page, solve};
-
-/// How a run ended.
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Status {
-    Solved,
-    Valid,
-    Ok,
-    Invalid,
-    Unsolvable,
-    GaveUp,
-    NoPlanWithinBound,
-    MemoryLimit,
-    TimeLimit,
-    Error,
-    InternalError,
-    Unsupported,
-    #[serde(rename = "usage-error")]
-    Usage,
-    Interrupted,
-}
-
-impl Status {
-    /// The exit codes follow Fast Downward's.
-    pub fn code(self) -> i32 {
-        match self {
-            Self::Solved | Self::Valid | Self::Ok => 0,
-            Self::Invalid => 1,
-            Self::Unsolvable => 11,
-            Self::GaveUp => 12,
-            Self::NoPlanWithinBound => 13,
-            Self::MemoryLimit => 22,
-            Self::TimeLimit => 23,
-            Self::Error => 31,
-            Self::InternalError => 32,
-            Self::Unsupported => 34,
-            Self::Usage => 36,
-            Self::Interrupted => 130,
-        }
-    }
-}
 
 impl Run {
     /// Prints `fields` as JSON, or else calls `text`, and exits.
@@ -93,10 +53,7 @@ impl Run {
                     self.lower_bound().map(|cost| format!("; no plan costs less than {cost}"));
                 (status, Report::error(code, format!("{stop}{}", bound.unwrap_or_default())))
             }
-            Error::Input(report) => (Status::Error, report),
-            Error::Unsupported(report) => (Status::Unsupported, report),
-            Error::Options(message) => (Status::Usage, Report::error("usage", message)),
-            Error::Internal(_) => (Status::InternalError, Report::error("bug", error.to_string())),
+            error => (error.status(), error.into_report()),
         };
         self.report(report);
         if self.is_solving {
@@ -107,12 +64,8 @@ impl Run {
 
     pub fn stopped(&self, stop: Stop) -> (Status, &'static str, Stop) {
         let stop = if self.is_out_of_cpu_time() { Stop::Time } else { stop };
-        let (status, code) = match stop {
-            Stop::Time => (Status::TimeLimit, "time-limit"),
-            Stop::Memory => (Status::MemoryLimit, "memory-limit"),
-            Stop::Interrupted => (Status::Interrupted, "interrupted"),
-            Stop::Work => (Status::InternalError, "bug"),
-        };
+        let status = Status::from(stop);
+        let code = if status == Status::InternalError { "bug" } else { status.name() };
         (status, code, stop)
     }
 

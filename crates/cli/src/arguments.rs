@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use shakey::{Heuristic, Limits, Number, Search};
+use shakey::{Heuristic, Limits, Number, Search, parse_duration, parse_size};
 
 /// A fast PDDL planner.
 #[derive(Parser)]
@@ -21,10 +21,10 @@ pub struct Arguments {
     #[arg(long, global = true, help_heading = "Common options", value_name = "N")]
     threads: Option<NonZeroUsize>,
     /// Wall-clock limit, such as 30, 0.5 or 5m
-    #[arg(long, global = true, help_heading = "Common options", value_name = "T", value_parser = duration)]
+    #[arg(long, global = true, help_heading = "Common options", value_name = "T", value_parser = parse_duration)]
     time_limit: Option<Duration>,
     /// Memory limit, such as 512M or 8G [default: most of what is allowed]
-    #[arg(long, global = true, help_heading = "Common options", value_name = "M", value_parser = size)]
+    #[arg(long, global = true, help_heading = "Common options", value_name = "M", value_parser = parse_size)]
     memory_limit: Option<usize>,
 }
 
@@ -211,46 +211,6 @@ fn named<T: Copy + Send + Sync>(
     })
 }
 
-fn duration(text: &str) -> Result<Duration, &'static str> {
-    let parsed = match text.parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        // In upper case, `5M` would be five months.
-        Err(_) => humantime::parse_duration(&text.to_lowercase()).ok(),
-    };
-    parsed.ok_or("expected seconds, or a number with a unit: 30, 0.5, 100ms, 5m, 1h")
-}
-
-/// A bare number counts MiB, as it does for Fast Downward.
-fn size(text: &str) -> Result<usize, &'static str> {
-    let sizes = parse_size::Config::new().with_binary().with_default_factor(1 << 20);
-    let bytes = sizes.parse_size(text).ok().and_then(|bytes| usize::try_from(bytes).ok());
-    bytes.ok_or("expected a size such as 512M or 8G")
-}
-
 fn cost(text: &str) -> Result<Number, &'static str> {
     Number::parse(text).ok_or("expected a number such as 12 or 7.5")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn times_are_seconds_unless_they_have_a_unit() {
-        for (text, millis) in
-            [("30", 30_000), ("0.5", 500), ("5m", 300_000), ("5M", 300_000), ("1.5s", 1500)]
-        {
-            assert_eq!(duration(text), Ok(Duration::from_millis(millis)), "{text}");
-        }
-        assert!(["-1", "nan", "inf", "soon", ""].iter().all(|text| duration(text).is_err()));
-    }
-
-    #[test]
-    fn sizes_are_powers_of_1024() {
-        for (text, mib) in [("512M", 512), ("2G", 2048), ("1.5g", 1536), ("100", 100), ("1024K", 1)]
-        {
-            assert_eq!(size(text), Ok(mib << 20), "{text}");
-        }
-        assert!(["-1", "much", ""].iter().all(|text| size(text).is_err()));
-    }
 }

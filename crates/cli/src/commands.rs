@@ -4,8 +4,8 @@ use std::convert::Infallible;
 use std::io::{self, Write};
 use std::path::Path;
 
-use serde_json::{Value, json};
-use shakey::{Budget, Error, History, Limits, Problem, Transition, Unmet, Validation, Verdict};
+use serde_json::json;
+use shakey::{Budget, Error, Limits, Problem, Transition, Validation};
 use shakey_report::Subject;
 
 use crate::answer::Status;
@@ -75,25 +75,7 @@ fn validate(
     page::write(problem, Subject::Validation(&validation), run);
     let Validation { verdict, report } = validation;
     run.report(report);
-    let (status, summary, mut fields) = match verdict {
-        Verdict::Valid { cost } => {
-            (Status::Valid, format!("valid: cost {cost}"), json!({"cost": json::number(cost)}))
-        }
-        Verdict::Invalid { step, unmet, message } => {
-            let undone_by = |unmet: &Unmet| match unmet.history {
-                History::UndoneBy(index) => Some(index + 1),
-                History::NeverHeld | History::Unknown => None,
-            };
-            let fields = json!({
-                "step": step.map(|index| index + 1),
-                "unmet": unmet.iter().map(|unmet| &*unmet.text).collect::<Value>(),
-                "undone_by": unmet.iter().map(undone_by).collect::<Value>(),
-                "message": message,
-            });
-            let lines: Vec<_> = message.lines().map(shakey::printable).collect();
-            (Status::Invalid, format!("invalid: {}", lines.join("\n")), fields)
-        }
-    };
+    let (status, mut fields) = (verdict.status(), json::verdict(&verdict));
     let to_relax = to_relax.filter(|_| status == Status::Valid);
     let order = to_relax.map(|plan| problem.partial_order(plan, budget)).transpose()?;
     let fields = || {
@@ -101,25 +83,14 @@ fn validate(
             fields["partial_order"] = json!(order);
         }
         if trace {
-            fields["trace"] = steps.iter().map(transition_json).collect();
+            fields["trace"] = steps.iter().map(json::transition).collect();
         }
         fields
     };
     run.answer(status, fields, |out| {
         steps.iter().zip(1..).try_for_each(|(step, number)| write_transition(out, number, step))?;
         order.iter().try_for_each(|order| write!(out, "{}", partial_order_text(order)))?;
-        writeln!(out, "{summary}")
-    })
-}
-
-fn transition_json(step: &Transition) -> Value {
-    json!({
-        "action": step.action,
-        "preconditions": step.preconditions,
-        "deletes": step.deletes,
-        "adds": step.adds,
-        "state": step.state,
-        "cost": json::number(step.cost),
+        writeln!(out, "{verdict}")
     })
 }
 

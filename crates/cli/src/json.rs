@@ -1,10 +1,11 @@
-//! The parts of JSON answers that commands share.
+//! Writes JSON answers. Their fields come from the library.
 
 use std::io::{self, Write};
 
 use serde::Serialize;
-use serde_json::{Value, json};
-use shakey::{Diagnostic, Number, Position, Report, Severity, Sources, Span};
+use serde_json::Value;
+use shakey::Report;
+pub use shakey::json::*;
 
 use crate::answer::Status;
 
@@ -30,42 +31,4 @@ pub fn write_answer(
         false => serde_json::to_writer(&mut out, &answer)?,
     }
     writeln!(out)
-}
-
-pub fn diagnostics(reports: &[Report]) -> Vec<Value> {
-    let each = |report: &Report| -> Vec<_> {
-        report.diagnostics.iter().map(|found| diagnostic(found, &report.sources)).collect()
-    };
-    reports.iter().flat_map(each).collect()
-}
-
-pub fn diagnostic(diagnostic: &Diagnostic, sources: &Sources) -> Value {
-    let severity = if diagnostic.severity == Severity::Warning { "warning" } else { "error" };
-    let mut labels = labels(&diagnostic.labels, sources).into_iter();
-    let place = labels.next().unwrap_or_default();
-    json!({
-        "severity": severity,
-        "code": diagnostic.code,
-        "file": place["file"],
-        "line": place["line"],
-        "column": place["column"],
-        "message": diagnostic.message,
-        "label": place["message"],
-        "help": diagnostic.help,
-        "related": labels.collect::<Value>(),
-    })
-}
-
-pub fn labels(labels: &[(Span, String)], sources: &Sources) -> Vec<Value> {
-    let label = |(span, message): &(Span, String)| {
-        let source = &sources[span.file];
-        let Position { line, column } = source.position(span.start);
-        json!({"file": source.name, "line": line, "column": column, "message": message})
-    };
-    labels.iter().map(label).collect()
-}
-
-/// Whole numbers stay whole.
-pub fn number(number: Number) -> Value {
-    number.to_string().parse().expect("a number prints as JSON")
 }

@@ -1,54 +1,8 @@
-//! The `shakey` command: arguments in, one call to the library, one answer out.
+//! The `shakey` binary.
 
-mod allocator;
-mod answer;
-mod arguments;
-mod commands;
-mod explain;
-mod explore;
-mod ground;
-mod json;
-mod monitor;
-mod page;
-mod plan_file;
-mod repair;
-mod run;
-mod solve;
-mod trace;
-mod watchdog;
-
-use clap::Parser;
-use shakey::{Error, Limits};
-
-use crate::answer::Status;
-use crate::arguments::{Arguments, Command};
-use crate::run::Run;
+#[global_allocator]
+static ALLOCATOR: shakey_cli::Allocator = shakey_cli::Allocator;
 
 fn main() {
-    let arguments = Arguments::try_parse().unwrap_or_else(|error| refuse(&error));
-    let is_solving = matches!(arguments.command, Command::Solve(_) | Command::Repair(_));
-    let limits = arguments.limits();
-    // A monitor's limits are for each answer, not for the run.
-    let for_the_run = match arguments.command {
-        Command::Monitor(_) => Limits { time: None, memory: None, ..limits.clone() },
-        _ => limits.clone(),
-    };
-    let run = Run::start(for_the_run, arguments.wants_json(), is_solving);
-    run.state().page = arguments.page();
-    watchdog::start(run);
-    // Commands exit as soon as they have answered, so no time goes into freeing memory.
-    let Err(error) = commands::execute(arguments.command, &limits, run, &mut run.budget.clone());
-    run.fail(error)
-}
-
-/// Ends a run whose arguments ask for help or are wrong.
-fn refuse(error: &clap::Error) -> ! {
-    if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") {
-        let message = error.to_string();
-        let message =
-            message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-        Run::start(Limits::default(), true, false).fail(Error::Options(message.into()));
-    }
-    error.print().ok();
-    std::process::exit(if error.use_stderr() { Status::Usage.code() } else { 0 })
+    shakey_cli::main(std::env::args_os().collect())
 }

@@ -6,9 +6,7 @@ use std::io::{self, BufRead, Write};
 use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use shakey::{
-    Advice, Budget, Diagnostic, Error, Limits, Monitor, Observation, Report, Standing, Stop, World,
-};
+use shakey::{Budget, Diagnostic, Error, Limits, Monitor, Observation, Report, Stop, World};
 
 use crate::answer::{Status, exit, unwritable};
 use crate::commands::{Failed, load};
@@ -87,7 +85,7 @@ fn advise(
     mut budget: Budget,
     plan: &mut Vec<String>,
 ) -> Result<Value, Error> {
-    let Advice { standing, plan: steps, reason, fault } = match monitor.advise(&mut budget) {
+    let advice = match monitor.advise(&mut budget) {
         Ok(advice) => advice,
         Err(error) => {
             let status = match error {
@@ -100,19 +98,8 @@ fn advise(
             return Ok(json!({"status": status, "plan": plan, "reason": one_line(&error)}));
         }
     };
-    let status = match standing {
-        Standing::OnTrack => "on-track",
-        Standing::Repaired => "repaired",
-        Standing::Replanned => "replanned",
-        Standing::GoalReached => "goal-reached",
-        Standing::Unsolvable => "unsolvable",
-    };
-    *plan = steps;
-    let mut answer = json!({"status": status, "plan": plan, "reason": reason});
-    if let Some(fault) = fault {
-        answer["step"] = fault.step.map(|(index, _)| index + 1).into();
-        answer["unmet"] = fault.unmet.into();
-    }
+    let answer = json::advice(&advice);
+    *plan = advice.plan;
     Ok(answer)
 }
 

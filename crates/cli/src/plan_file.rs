@@ -6,14 +6,8 @@ use std::path::Path;
 
 use shakey::Plan;
 
-pub fn text(plan: &Plan) -> String {
-    let steps: String = plan.steps.iter().flat_map(|step| [step, "\n"]).collect();
-    let kind = if plan.unit_cost { "unit" } else { "general" };
-    format!("{steps}; cost = {} ({kind} cost)\n", plan.cost)
-}
-
 pub fn save(plan: &Plan, path: &Path) -> io::Result<()> {
-    replace(path, &text(plan))
+    replace(path, &plan.to_string())
 }
 
 /// Replaces the file at `path` in one step, so that a kill never leaves half of `text` there.

@@ -124,42 +124,22 @@ pub fn save(plan: &Plan, path: &Path, run: &Run) {
 /// Answers with the plans found so far, if there are any.
 pub fn answer(run: &Run, status: Status) -> ! {
     let plans = run.state().plans.clone();
-    let verdict = match status {
-        Status::Unsolvable => "; unsolvable: there is no plan\n",
-        Status::NoPlanWithinBound => "; no plan is cheaper than the bound\n",
-        Status::GaveUp => "; gave up: this search found no plan, but one may exist\n",
-        _ => "",
-    };
     let order = run.state().partial_order.as_ref().map_or(String::new(), trace::partial_order_text);
-    let text =
-        || plans.iter().map(plan_file::text).collect::<Vec<_>>().join("\n") + &order + verdict;
+    let text = || shakey::plans_text(&plans, status) + &order;
     let is_unsaved = status == Status::Solved && run.state().plan_file_failed;
     let status = if is_unsaved { Status::Error } else { status };
     run.answer(status, || fields(&plans, run), |out| out.write_all(text().as_bytes()))
 }
 
 pub fn fields(plans: &[Plan], run: &Run) -> Value {
-    let plan = |plan: &Plan| json!({"plan": plan.steps, "cost": json::number(plan.cost), "optimal": plan.optimal});
-    let mut fields = plans.iter().min_by_key(|plan| plan.cost).map_or(json!({}), plan);
-    if run.state().wants_several {
-        fields["plans"] = plans.iter().map(plan).collect();
-    }
+    let mut fields = json::plans(plans, run.state().wants_several);
     if let Some(bound) = run.lower_bound() {
         fields["lower_bound"] = json::number(bound);
     }
     if let Some(order) = &run.state().partial_order {
         fields["partial_order"] = json!(order);
     }
-    let counts = run.budget.totals();
-    let seconds = |phase| run.time_in(phase).as_micros() as f64 / 1e6;
-    fields["stats"] = json!({
-        "expanded": counts.expanded,
-        "evaluated": counts.evaluated,
-        "generated": counts.generated,
-        "parse_s": seconds(Phase::Reading),
-        "ground_s": seconds(Phase::Grounding),
-        "search_s": seconds(Phase::Searching),
-        "peak_mib": run.budget.peak_memory().div_ceil(1 << 20),
-    });
+    let phases = [Phase::Reading, Phase::Grounding, Phase::Searching];
+    fields["stats"] = json::stats(&run.budget, phases.map(|phase| run.time_in(phase)));
     fields
 }

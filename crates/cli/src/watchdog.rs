@@ -10,7 +10,7 @@ use shakey::{Error, Stop};
 use signal_hook::consts::signal;
 use signal_hook::flag;
 
-use crate::allocator::EXHAUSTED;
+use crate::allocator::{EXHAUSTED, WATCHED};
 use crate::answer::{Status, exit};
 use crate::run::{Phase, Run, to_stderr};
 
@@ -26,6 +26,7 @@ const REDRAW: Duration = Duration::from_millis(200);
 
 /// Installs the signal and panic handlers, and starts the watchdog's thread.
 pub fn start(run: &'static Run) {
+    WATCHED.store(true, Relaxed);
     let mut handlers = vec![(signal::SIGINT, &run.cancel), (signal::SIGTERM, &run.cancel)];
     // With its signal caught, a write past `ulimit -f` fails like one to a full disk.
     #[cfg(unix)]

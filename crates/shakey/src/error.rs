@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Diagnostic, Severity, Sources, Stop};
+use crate::{Diagnostic, Severity, Sources, Status, Stop};
 
 /// Why a call gave no answer.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -23,6 +23,18 @@ pub enum Error {
     /// A bug in shakey.
     #[error("internal error: {0}")]
     Internal(String),
+}
+
+impl Error {
+    /// The error as diagnostics.
+    pub fn into_report(self) -> Report {
+        match self {
+            Self::Input(report) | Self::Unsupported(report) => report,
+            Self::Stopped(stop) => Report::error(Status::from(stop).name(), stop.to_string()),
+            Self::Options(message) => Report::error("usage", message),
+            Self::Internal(_) => Report::error("bug", self.to_string()),
+        }
+    }
 }
 
 /// Diagnostics together with the files that they point into.

@@ -32,9 +32,12 @@ mod error;
 mod explain;
 mod explore;
 mod ground;
+pub mod json;
 mod limits;
 mod problem;
 mod solve;
+mod status;
+mod text;
 mod textbook;
 mod validate;
 
@@ -44,7 +47,7 @@ pub use error::{Error, Report};
 pub use explain::Explained;
 pub use explore::StateSpace;
 pub use ground::{GroundAction, GroundSize, GroundTask};
-pub use limits::default_limits;
+pub use limits::{default_limits, parse_duration, parse_size};
 pub use problem::{Problem, read};
 pub use shakey_budget::{Budget, Counts, Limits, Stop};
 pub use shakey_explain::{Explanation, Fix, Reason};
@@ -57,6 +60,8 @@ pub use solve::{
     Event, Heuristic, LowerBound, Outcome, OwnHeuristic, Plan, Search, SolveOptions, Solved,
     StateView,
 };
+pub use status::Status;
+pub use text::plans_text;
 pub use validate::{Validation, Verdict};
 
 /// Runs the manual's example with the doctests.
