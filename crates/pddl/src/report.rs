@@ -19,14 +19,10 @@ pub struct Report {
 /// A part of PDDL that is recognised but cannot be handled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feature {
-    NumericFluents,
     ObjectFluents,
-    Metrics,
-    Constraints,
-    Preferences,
-    Nondeterminism,
-    Probabilities,
-    Rewards,
+    TimedConstraints,
+    VaryingProbabilities,
+    RewardsAlone,
     DurativeActions,
     TimedLiterals,
     Processes,
@@ -39,14 +35,12 @@ pub enum Feature {
 impl Feature {
     fn name(self) -> &'static str {
         match self {
-            Self::NumericFluents => "numeric fluents",
             Self::ObjectFluents => "object fluents",
-            Self::Metrics => "metrics other than `minimize (total-cost)`",
-            Self::Constraints => "trajectory constraints (PDDL3)",
-            Self::Preferences => "preferences (PDDL3)",
-            Self::Nondeterminism => "nondeterministic effects (`oneof`)",
-            Self::Probabilities => "probabilistic effects (PPDDL)",
-            Self::Rewards => "rewards (PPDDL)",
+            Self::TimedConstraints => {
+                "timed constraints (`within`, `always-within`, `hold-during` and `hold-after`)"
+            }
+            Self::VaryingProbabilities => "probabilities that are given by functions",
+            Self::RewardsAlone => "problems that have rewards but no goal",
             Self::DurativeActions => "durative actions (temporal planning)",
             Self::TimedLiterals => "timed initial literals (temporal planning)",
             Self::Processes => "processes and events (PDDL+)",

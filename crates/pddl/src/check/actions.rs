@@ -33,19 +33,23 @@ impl Checker<'_> {
             self.action_parameters(part);
         }
         let arity = self.variables.len();
+        let mut preferences = Vec::new();
         let precondition = precondition
             .and_then(|part| self.only_formula(part.keyword().1, part.children()))
-            .map_or_else(|| conditions::truth(name.span()), |formula| self.condition(formula));
+            .map_or_else(
+                || conditions::truth(name.span()),
+                |formula| self.precondition(formula, &mut preferences),
+            );
         let effects = effect
             .and_then(|part| self.only_formula(part.keyword().1, part.children()))
             .map_or_else(Vec::new, |formula| self.effects(formula));
         let variables = self.take_variables();
         Some(Action {
-            preferences: Vec::new(),
             name: name.text().into(),
             arity,
             variables,
             precondition,
+            preferences,
             effects,
             span: name.span(),
         })

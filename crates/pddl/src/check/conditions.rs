@@ -2,7 +2,15 @@
 
 use super::misplaced::Place;
 use super::*;
-use crate::report::Feature;
+
+/// A symbol comes before those that it starts with.
+const COMPARATORS: [(&str, Comparator); 5] = [
+    ("<=", Comparator::AtMost),
+    (">=", Comparator::AtLeast),
+    ("<", Comparator::Less),
+    (">", Comparator::Greater),
+    ("=", Comparator::Equal),
+];
 
 /// The condition that always holds.
 pub fn truth(span: Span) -> Condition {
@@ -37,11 +45,15 @@ impl Checker<'_> {
                 let (variables, body) = self.quantified(node, Self::condition)?;
                 Formula::Forall(variables, body.into())
             }
-            Rule::equality if !node.children().any(|side| self.is_bare_function(side)) => {
+            Rule::equality if !self.equates_numbers(node) => {
                 let [left, right] = self.operands(node, "(= ?x ?y)")?.map(|side| self.term(side));
                 Formula::Equal(left?, right?)
             }
-            Rule::equality | Rule::comparison => return self.comparison(node),
+            Rule::equality | Rule::comparison => self.comparison(node)?,
+            Rule::preference | Rule::trajectory => {
+                self.misplaced_operator(node);
+                return None;
+            }
             _ => {
                 self.not_a_formula(node, "a condition in parentheses");
                 return None;
@@ -76,28 +88,24 @@ impl Checker<'_> {
         Some((variables, body))
     }
 
-    /// Whether `node` names a function without parentheses, as PDDL 2.1 allows.
-    pub(super) fn is_bare_function(&self, node: Node) -> bool {
-        let name = node.text();
-        (self.function_ids.contains_key(name) || name == costs::TOTAL_COST)
-            && self.object(name).is_none()
+    /// Whether an equality between two words is about numbers rather than objects.
+    fn equates_numbers(&self, node: Node) -> bool {
+        let is_number =
+            |side: Node| Number::parse(side.text()).is_some() && self.object(side.text()).is_none();
+        node.children().any(|side| self.is_bare_function(side))
+            || (node.children().next().is_some() && node.children().all(is_number))
     }
 
-    /// A comparison of numbers is unsupported, but one of anything else is a mistake.
     fn comparison(&mut self, node: Node) -> Option<Formula> {
         if self.costs.has_object_fluents {
             return None;
         }
-        let errors = self.report.errors();
-        for side in self.operands::<2>(node, "(= ?x ?y)")? {
-            if self.report.errors() == errors {
-                self.expression(side);
-            }
-        }
-        if self.report.errors() == errors {
-            self.report.unsupported(Feature::NumericFluents, node.span());
-        }
-        None
+        let word = node.keyword().0;
+        let entry = COMPARATORS.into_iter().find(|(symbol, _)| word.starts_with(symbol));
+        let (symbol, comparator) = entry.expect("the rule starts with a comparator");
+        let [left, right] = self.operands(node, &format!("({symbol} NUMBER NUMBER)"))?;
+        let sides = [self.expression(left)?, self.expression(right)?];
+        Some(Formula::Compare(comparator, sides.into()))
     }
 
     /// The only formula among `nodes`, which follow the keyword at `owner`.

@@ -1,19 +1,20 @@
-//! Action costs: `(increase (total-cost) AMOUNT)`, and the expressions that amounts are made of.
+//! `total-cost` and `reward`, the functions that need no declaration and start at 0.
+//!
+//! An increase of `total-cost` is first read as an action cost. Only when the whole task is known
+//! does it turn out whether that was right, or whether `total-cost` is a fluent like any other.
 
 use rustc_hash::FxHashSet;
 
-use super::atoms::Symbol;
 use super::*;
-use crate::report::Feature;
 
-/// The one function that may change.
 pub const TOTAL_COST: &str = "total-cost";
+pub const REWARD: &str = "reward";
 
 /// What is known about the functions.
 #[derive(Default)]
 pub struct Costs {
-    /// Whether the domain declares `total-cost`.
-    pub is_declared: bool,
+    /// Where the domain declares `total-cost`.
+    pub declaration: Option<Span>,
     pub has_object_fluents: bool,
     /// The initial value of `total-cost`, and where it is given.
     pub initial: Option<(Number, Span)>,
@@ -21,164 +22,118 @@ pub struct Costs {
     pub read: FxHashSet<FunctionId>,
     /// How many undeclared functions have been given a value.
     pub undeclared: usize,
+    /// The functions that were added without a declaration of their own.
+    built_in: Vec<FunctionId>,
     /// The functions that are a whole amount, each with one such effect.
     charged: FxHashMap<FunctionId, Span>,
     negative: Vec<(Number, Span)>,
 }
 
-/// What a function term refers to.
-pub enum Fluent {
-    TotalCost,
-    Static(FunctionId, Vec<Term>),
+impl Costs {
+    /// Notes an action cost, whose `amount` stands at `span` in `effect`.
+    pub fn note(&mut self, amount: &Expression, span: Span, effect: Span) {
+        match *amount {
+            Expression::Number(cost) if cost < Number::ZERO => self.negative.push((cost, span)),
+            Expression::Function(function, ..) => {
+                self.charged.entry(function).or_insert(effect);
+            }
+            _ => {}
+        }
+    }
 }
 
 impl Checker<'_> {
-    pub(super) fn assignment(&mut self, node: Node) -> Option<Effect> {
-        if self.costs.has_object_fluents {
-            return None;
+    /// `total-cost` as an ordinary function, which its use at `span` shows it to be.
+    pub(super) fn total_cost(&mut self, span: Span) -> FunctionId {
+        self.built_in(TOTAL_COST, self.costs.declaration.unwrap_or(span))
+    }
+
+    /// The function called `name`, which is declared at `span` if it is new.
+    pub(super) fn built_in(&mut self, name: &str, span: Span) -> FunctionId {
+        let known = self.function_ids.get(name).copied();
+        known.unwrap_or_else(|| {
+            let function = self.add_function(name, Vec::new(), span);
+            self.costs.built_in.push(function);
+            function
+        })
+    }
+
+    /// Marks the functions that change, and decides whether `total-cost` is one of them.
+    pub(super) fn settle_functions(&mut self) {
+        let Model { actions, functions, .. } = &mut self.model;
+        each_effect(actions, |effect| {
+            if let Effect::Update(update) = effect {
+                functions[update.function].is_fluent = true;
+            }
+        });
+        if self.is_classical() {
+            self.negative_costs();
+        } else if let Some(span) = self.irregular_cost() {
+            self.total_cost(span);
         }
-        let parts: Vec<_> = node.children().take(4).collect();
-        if let Some(&stray) = parts.iter().find(|part| part.rule() == Rule::stray) {
-            self.unexpected(stray, "a number or a function");
-            return None;
+        if let Some(&function) = self.function_ids.get(TOTAL_COST)
+            && self.costs.built_in.contains(&function)
+        {
+            self.costs_to_updates(function);
+            self.start_at(function, self.costs.initial.map_or(Number::ZERO, |initial| initial.0));
         }
-        let [assigner, target, amount] = parts[..] else {
-            let message = format!("{} takes a function and an amount", node.head());
-            let error = Diagnostic::error("operand-count", message);
-            let label = "expected something like `(increase (total-cost) 1)`";
-            self.report.add(error.label(node.span(), label));
-            return None;
+        if let Some(&function) = self.function_ids.get(REWARD)
+            && (self.costs.built_in.contains(&function) || self.choices.probabilistic.is_some())
+        {
+            self.start_at(function, Number::ZERO);
+        }
+    }
+
+    /// Whether numbers serve only as action costs.
+    fn is_classical(&self) -> bool {
+        let Model { functions, preferences, metric, .. } = &self.model;
+        functions.iter().all(|function| !function.is_fluent && function.name != TOTAL_COST)
+            && preferences.is_empty()
+            && metric.as_ref().is_none_or(Metric::is_total_cost)
+    }
+
+    /// An action cost that depends on the state or may be negative.
+    fn irregular_cost(&mut self) -> Option<Span> {
+        let Model { actions, functions, values, .. } = &mut self.model;
+        let is_price = |(function, values): (&Function, &Values)| {
+            !function.is_fluent && values.numbers.iter().all(|&value| value >= Number::ZERO)
         };
-        let (target, expression) = (self.fluent(target), self.expression(amount));
-        if !matches!((assigner.text(), target?), ("increase", Fluent::TotalCost)) {
-            self.report.unsupported(Feature::NumericFluents, node.span());
-            return None;
-        }
-        match *expression.as_ref()? {
-            Expression::Number(cost) if cost < Number::ZERO => {
-                self.costs.negative.push((cost, amount.span()));
-            }
-            Expression::Function(function, ..) => {
-                self.costs.charged.entry(function).or_insert(node.span());
-            }
+        let prices: Vec<_> = functions.iter().zip(&*values).map(is_price).collect();
+        let mut irregular = None;
+        each_effect(actions, |effect| match effect {
+            Effect::Cost(amount, span) if !is_regular(amount, &prices) => irregular = Some(*span),
             _ => {}
-        }
-        Some(Effect::Cost(expression?, node.span()))
+        });
+        irregular
     }
 
-    /// Lowers an amount, folding constants.
-    pub(super) fn expression(&mut self, node: Node) -> Option<Expression> {
-        match node.rule() {
-            Rule::number => self.number(node).map(Expression::Number),
-            Rule::name if Number::parse(node.text()).is_some() => {
-                self.number(node).map(Expression::Number)
+    fn costs_to_updates(&mut self, function: FunctionId) {
+        let Model { actions, functions, metric, .. } = &mut self.model;
+        each_effect(actions, |effect| {
+            if let Effect::Cost(amount, span) = effect {
+                let (operator, amount, span) = (Some(Arithmetic::Add), amount.clone(), *span);
+                let update = Update { operator, function, terms: Vec::new(), amount, span };
+                *effect = Effect::Update(update.into());
+                functions[function].is_fluent = true;
             }
-            Rule::arithmetic => self.arithmetic(node),
-            _ => match self.fluent(node)? {
-                Fluent::Static(function, terms) => {
-                    self.costs.read.insert(function);
-                    Some(Expression::Function(function, terms, node.span()))
-                }
-                Fluent::TotalCost => {
-                    self.report.unsupported(Feature::NumericFluents, node.span());
-                    None
-                }
-            },
+        });
+        if let Some(Metric { expression, initial, span, .. }) = metric {
+            replace_total_cost(expression, &Expression::Function(function, Vec::new(), *span));
+            *initial = Number::ZERO;
         }
     }
 
-    pub(super) fn number(&mut self, node: Node) -> Option<Number> {
-        let number = Number::parse(node.text());
-        if number.is_none() {
-            self.report.limit(node.span(), format!("the number {node} needs more than 38 digits"));
+    /// Gives a function without parameters a value, unless `:init` does.
+    fn start_at(&mut self, function: FunctionId, value: Number) {
+        let Values { arguments, numbers } = &mut self.model.values[function];
+        if arguments.arity == 0 && numbers.is_empty() {
+            arguments.push(&[], self.model.functions[function].span);
+            numbers.push(value);
         }
-        number
-    }
-
-    fn arithmetic(&mut self, node: Node) -> Option<Expression> {
-        let operands: Vec<_> =
-            node.children().skip(1).map(|child| self.expression(child)).collect();
-        let mut operands: Vec<_> = operands.into_iter().collect::<Option<_>>()?;
-        let operator = match (node.head().text(), operands.len()) {
-            ("+", 1..) => Arithmetic::Add,
-            ("*", 1..) => Arithmetic::Multiply,
-            ("/", 2) => Arithmetic::Divide,
-            ("-", 2) => Arithmetic::Subtract,
-            ("-", 1) => {
-                operands.insert(0, Expression::Number(Number::ZERO));
-                Arithmetic::Subtract
-            }
-            (_, count) => {
-                let message = format!("{} takes 2 operands, but has {count}", node.head());
-                self.report.add(Diagnostic::error("operand-count", message).label(node.span(), ""));
-                return None;
-            }
-        };
-        let result = combine(operator, operands);
-        if result.is_none() {
-            let message = format!("{node} divides by zero or overflows");
-            self.report.add(Diagnostic::error("undefined-number", message).label(node.span(), ""));
-        }
-        result
-    }
-
-    /// Resolves a function term, with or without parentheses.
-    pub(super) fn fluent(&mut self, node: Node) -> Option<Fluent> {
-        let Some(head) = function_name(node) else {
-            let mut error = unexpected(node.written(), node.span(), "a number or a function");
-            if node.rule() == Rule::variable {
-                error = error.help("a variable stands for an object; a function gives it a number");
-            }
-            self.reject(node, error);
-            return None;
-        };
-        if let Some(&function) = self.function_ids.get(head.text()) {
-            let terms = self.arguments(node, Symbol::Function(function))?;
-            return Some(Fluent::Static(function, terms));
-        }
-        match head.text() {
-            TOTAL_COST if node.children().count() > 1 => {
-                let error = Diagnostic::error("wrong-arity", "`total-cost` takes no arguments");
-                self.report.add(error.label(node.span(), "expected `(total-cost)`"));
-            }
-            TOTAL_COST => {
-                if !self.costs.is_declared && self.report.is_new("function", TOTAL_COST) {
-                    let warning = Diagnostic::warning(
-                        "undeclared-total-cost",
-                        "`total-cost` is not declared",
-                    );
-                    let help = "add `(:functions (total-cost) - number)` to the domain";
-                    self.report.add(warning.label(head.span(), "").help(help));
-                }
-                return Some(Fluent::TotalCost);
-            }
-            "reward" | "goal-achieved" | "goal-probability" => {
-                self.report.unsupported(Feature::Rewards, node.span());
-            }
-            name if self.report.is_new("function", name) => {
-                let error = self.undeclared_function(head);
-                self.report.add(error);
-            }
-            _ => {}
-        }
-        None
-    }
-
-    pub(super) fn undeclared_function(&self, name: Node) -> Diagnostic {
-        let error = Diagnostic::error("undeclared-function", format!("undeclared function {name}"))
-            .label(name.span(), "");
-        if let Some(&predicate) = self.predicate_ids.get(name.text()) {
-            return error
-                .label(self.model.predicates[predicate].span, "it is declared as a predicate")
-                .help("a predicate is true or false; numbers come from `(:functions ...)`");
-        }
-        let names = self.model.functions.iter().map(|function| &*function.name);
-        let meant = did_you_mean(name.text(), names.chain([TOTAL_COST]));
-        error.help("declare it in the domain's `(:functions ...)`").suggest(meant)
     }
 
     /// Reports costs below zero, which are a mistake only where the task is classical.
-    pub(super) fn negative_costs(&mut self) {
+    fn negative_costs(&mut self) {
         if self.report.has_unsupported() {
             return;
         }
@@ -201,26 +156,40 @@ impl Checker<'_> {
     }
 }
 
-/// The name in a function term.
-pub fn function_name(node: Node) -> Option<Node> {
-    match node.rule() {
-        Rule::name => Some(node),
-        Rule::atom | Rule::compound => Some(node.head()),
-        _ => None,
+/// Visits every effect that holds no others.
+pub fn each_effect(actions: &mut IndexVec<ActionId, Action>, mut visit: impl FnMut(&mut Effect)) {
+    let mut pending: Vec<_> = actions.iter_mut().map(|action| &mut action.effects).collect();
+    while let Some(effects) = pending.pop() {
+        for effect in effects {
+            match effect {
+                Effect::When(_, inner) | Effect::Forall(_, inner) => pending.push(inner),
+                Effect::Choice(alternatives, _) => {
+                    pending.extend(alternatives.iter_mut().map(|one| &mut one.effects));
+                }
+                _ => visit(effect),
+            }
+        }
     }
 }
 
-/// Joins `operands` in a balanced tree, so that a long sum is not a deep one.
-fn combine(operator: Arithmetic, mut operands: Vec<Expression>) -> Option<Expression> {
-    if operands.len() == 1 {
-        return operands.pop();
+/// Whether `amount` is surely static and not negative, given the functions that are both.
+fn is_regular(amount: &Expression, prices: &[bool]) -> bool {
+    match amount {
+        Expression::Number(number) => *number >= Number::ZERO,
+        Expression::Function(function, ..) => prices[function.index()],
+        Expression::Binary(Arithmetic::Subtract, ..) => false,
+        Expression::Binary(_, left, right) => is_regular(left, prices) && is_regular(right, prices),
+        Expression::TotalCost | Expression::TotalTime | Expression::IsViolated(_) => false,
     }
-    let right = combine(operator, operands.split_off(operands.len() / 2))?;
-    Some(match (combine(operator, operands)?, right) {
-        (Expression::Number(a), Expression::Number(b)) => Expression::Number(a.apply(operator, b)?),
-        (_, Expression::Number(b)) if (operator, b) == (Arithmetic::Divide, Number::ZERO) => {
-            return None;
+}
+
+fn replace_total_cost(expression: &mut Expression, fluent: &Expression) {
+    match expression {
+        Expression::TotalCost => *expression = fluent.clone(),
+        Expression::Binary(_, left, right) => {
+            replace_total_cost(left, fluent);
+            replace_total_cost(right, fluent);
         }
-        (left, right) => Expression::Binary(operator, left.into(), right.into()),
-    })
+        _ => {}
+    }
 }

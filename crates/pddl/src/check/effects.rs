@@ -1,5 +1,6 @@
 //! The effects of actions.
 
+use super::expressions::Fluent;
 use super::misplaced::{ASSIGNERS, Place};
 use super::*;
 
@@ -35,6 +36,8 @@ impl Checker<'_> {
             Rule::atom | Rule::compound => self.basic_atom(node, Place::Effect).map(Effect::Add),
             Rule::deletion => self.negated_atom(node, Place::Effect).map(Effect::Delete),
             Rule::assignment => self.assignment(node),
+            Rule::oneof => self.oneof(node),
+            Rule::probabilistic => self.probabilistic(node),
             Rule::conditional => {
                 let [condition, effect] = self.operands(node, "(when (CONDITION) (EFFECT))")?;
                 Some(Effect::When(self.condition(condition), self.effects(effect)))
@@ -48,6 +51,42 @@ impl Checker<'_> {
                 None
             }
         }
+    }
+
+    fn assignment(&mut self, node: Node) -> Option<Effect> {
+        if self.costs.has_object_fluents {
+            return None;
+        }
+        let parts: Vec<_> = node.children().take(4).collect();
+        if let Some(&stray) = parts.iter().find(|part| part.rule() == Rule::stray) {
+            self.not_a_number(stray);
+            return None;
+        }
+        let [assigner, target, amount] = parts[..] else {
+            let message = format!("{} takes a function and an amount", node.head());
+            let error = Diagnostic::error("operand-count", message);
+            let label = format!("expected `({} (FUNCTION ...) AMOUNT)`", node.head().text());
+            self.report.add(error.label(node.span(), label));
+            return None;
+        };
+        let operator = match assigner.text() {
+            "increase" => Some(Arithmetic::Add),
+            "decrease" => Some(Arithmetic::Subtract),
+            "scale-up" => Some(Arithmetic::Multiply),
+            "scale-down" => Some(Arithmetic::Divide),
+            _ => None,
+        };
+        let (fluent, expression) = (self.fluent(target), self.expression(amount));
+        let (fluent, expression, span) = (fluent?, expression?, node.span());
+        let (function, terms) = match fluent {
+            Fluent::TotalCost if operator == Some(Arithmetic::Add) => {
+                self.costs.note(&expression, amount.span(), span);
+                return Some(Effect::Cost(expression, span));
+            }
+            Fluent::TotalCost => (self.total_cost(target.span()), Vec::new()),
+            Fluent::Function(function, terms) => (function, terms),
+        };
+        Some(Effect::Update(Update { operator, function, terms, amount: expression, span }.into()))
     }
 
     /// The atom under a `not` that makes it false.

@@ -5,7 +5,7 @@
 
 use hashbrown::hash_table::Entry;
 
-use super::costs::{Fluent, function_name};
+use super::expressions::{Fluent, function_name};
 use super::misplaced::Place;
 use super::*;
 
@@ -110,7 +110,7 @@ impl Checker<'_> {
         }
         let number = self.number(number)?;
         match fluent {
-            Fluent::Static(function, terms) => {
+            Fluent::Function(function, terms) => {
                 self.model.values[function].arguments.push(&ground(&terms), node.span());
                 self.model.values[function].numbers.push(number);
             }
@@ -127,7 +127,10 @@ impl Checker<'_> {
     /// Reports a value for an undeclared function, and says if it is one.
     fn is_undeclared_value(&mut self, term: Node) -> bool {
         let Some(name) = function_name(term) else { return false };
-        if self.function_ids.contains_key(name.text()) || name.text() == costs::TOTAL_COST {
+        if self.function_ids.contains_key(name.text())
+            || name.text() == costs::TOTAL_COST
+            || (self.is_function(name.text()) && term.children().count() <= 1)
+        {
             return false;
         }
         if self.report.is_old("value", name.text()) {

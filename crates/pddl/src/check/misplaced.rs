@@ -18,17 +18,12 @@ const CONNECTIVES: [&str; 8] =
     ["and", "or", "not", "imply", "forall", "exists", "when", "increase"];
 
 /// The unsupported feature that a list led by `head` belongs to.
-fn feature(head: &str, place: Place) -> Option<Feature> {
+pub fn feature(head: &str, place: Place) -> Option<Feature> {
     Some(match (head, place) {
-        ("oneof", Place::Effect) => Feature::Nondeterminism,
-        ("probabilistic", Place::Effect | Place::Init) => Feature::Probabilities,
-        ("oneof" | "or" | "unknown", Place::Init) => Feature::Sensing,
-        ("preference", Place::Condition) => Feature::Preferences,
-        (
-            "always" | "sometime" | "within" | "at-most-once" | "sometime-after"
-            | "sometime-before" | "always-within" | "hold-during" | "hold-after",
-            Place::Condition,
-        ) => Feature::Constraints,
+        ("oneof" | "probabilistic" | "or" | "unknown", Place::Init) => Feature::Sensing,
+        ("within" | "always-within" | "hold-during" | "hold-after", Place::Condition) => {
+            Feature::TimedConstraints
+        }
         _ => return None,
     })
 }
@@ -38,7 +33,9 @@ fn advice(head: &str, place: Place) -> Option<&'static str> {
     Some(match (head, place) {
         ("when" | "if" | "implies", Place::Condition) => "write `(imply CONDITION CONSEQUENCE)`",
         ("imply" | "if" | "implies", Place::Effect) => "write `(when CONDITION EFFECT)`",
-        ("or", Place::Effect) => "an effect is definite: write one action for each choice",
+        ("or", Place::Effect) => {
+            "write one action for each choice, or `oneof` if the outcome is uncertain"
+        }
         ("exists", Place::Effect) => "make the variable a parameter, or use `forall` with `when`",
         ("oneof" | "probabilistic", Place::Condition) => "alternatives are written `(or ...)`",
         (_, Place::Condition) if ASSIGNERS.contains(&head) => "move it to the `:effect`",
@@ -131,6 +128,24 @@ impl Checker<'_> {
             _ => return false,
         }
         true
+    }
+
+    /// Reports a `preference` or a trajectory operator inside an ordinary condition.
+    #[cold]
+    pub(super) fn misplaced_operator(&mut self, node: Node) {
+        let (keyword, span) = node.keyword();
+        let error = if node.rule() == Rule::preference {
+            Diagnostic::error("misplaced-preference", "a preference cannot stand here").label(span, "").help(
+                "only `and` and `forall` may enclose it, in a goal, a precondition or `:constraints`",
+            )
+        } else {
+            let name = if keyword == "at" { "at end" } else { keyword };
+            let message = format!("`{name}` cannot be used in a condition");
+            Diagnostic::error("misplaced-constraint", message).label(node.head().span(), "").help(
+                "it belongs in `(:constraints ...)`, inside nothing but `and`, `forall` and `preference`",
+            )
+        };
+        self.report.add(error);
     }
 
     /// Reports a `stray` where a list was `expected`.

@@ -5,12 +5,17 @@
 
 mod actions;
 mod atoms;
+mod choices;
 mod conditions;
+mod constraints;
 mod costs;
 mod effects;
+mod expressions;
 mod init;
+mod metric;
 mod misplaced;
 mod objects;
+mod preferences;
 mod problem;
 mod requirements;
 mod rules;
@@ -62,7 +67,9 @@ pub fn goal(
     let mut checker =
         Checker { model, role: Role::Problem, ..Checker::new(sources, problem, report, budget) };
     checker.recall_declarations()?;
+    checker.forget_goal_preferences();
     checker.goal(&problem.sections[0])?;
+    checker.settle_functions();
     Ok(checker.finish())
 }
 
@@ -74,19 +81,24 @@ struct Checker<'a> {
     type_ids: FxHashMap<String, TypeId>,
     predicate_ids: FxHashMap<String, PredicateId>,
     function_ids: FxHashMap<String, FunctionId>,
+    preference_ids: FxHashMap<String, PreferenceId>,
     /// Only ids, since a problem may have millions of objects.
     object_ids: HashTable<ObjectId>,
     /// How many of the objects the domain declares.
     constants: usize,
     sorts: types::Sorts,
     costs: costs::Costs,
+    choices: choices::Choices,
     /// The variables of the action, rule or goal being read, and those among them in scope.
     variables: Variables,
     scope: Vec<VariableId>,
     /// Whether some of their declarations were unreadable.
     has_lost_variables: bool,
+    /// Whether an error comes before the metric, so that preferences may have gone unread.
+    has_lost_formulas: bool,
     /// Which definition is being read.
     role: Role,
+    is_in_metric: bool,
 }
 
 impl<'a> Checker<'a> {
@@ -122,14 +134,18 @@ impl<'a> Checker<'a> {
             type_ids: [("object".into(), types::OBJECT)].into_iter().collect(),
             predicate_ids: FxHashMap::default(),
             function_ids: FxHashMap::default(),
+            preference_ids: FxHashMap::default(),
             object_ids: HashTable::new(),
             constants: 0,
             sorts: Default::default(),
             costs: Default::default(),
+            choices: Default::default(),
             variables: Variables::new(),
             scope: Vec::new(),
             has_lost_variables: false,
+            has_lost_formulas: false,
             role: Role::Domain,
+            is_in_metric: false,
         }
     }
 
@@ -139,12 +155,16 @@ impl<'a> Checker<'a> {
 
     /// Rebuilds the tables of names for a model that was checked earlier.
     fn recall_declarations(&mut self) -> Result<(), Stop> {
-        let Model { types, objects, predicates, functions, .. } = &self.model;
+        let Model { types, objects, predicates, functions, preferences, metric, .. } = &self.model;
         self.type_ids = types.iter_enumerated().map(|(id, ty)| (ty.name.clone(), id)).collect();
         self.predicate_ids =
             predicates.iter_enumerated().map(|(id, p)| (p.name.clone(), id)).collect();
         self.function_ids =
             functions.iter_enumerated().map(|(id, f)| (f.name.clone(), id)).collect();
+        self.preference_ids =
+            preferences.iter_enumerated().map(|(id, name)| (name.clone(), id)).collect();
+        self.costs.declaration = metric.as_ref().map(|metric| metric.span);
+        self.costs.initial = metric.as_ref().map(|metric| (metric.initial, metric.span));
         let hash_of = |&id: &ObjectId| hash(&*objects[id].name);
         for id in objects.indices() {
             self.budget.tick(30)?;
@@ -165,11 +185,12 @@ impl<'a> Checker<'a> {
         self.functions(domain)?;
         self.rules(domain)?;
         self.actions(domain)?;
+        self.constraints(domain)?;
         if let Some(problem) = problem {
             self.role = Role::Problem;
             self.problem(problem)?;
         }
-        self.negative_costs();
+        self.settle_functions();
         self.object_ids = HashTable::new();
         self.fill_types()
     }
@@ -271,7 +292,7 @@ impl<'a> Checker<'a> {
                 Rule::negation | Rule::deletion | Rule::denial => {
                     "give each atom a `not` of its own"
                 }
-                Rule::equality | Rule::value => "compare two things at a time",
+                Rule::equality | Rule::comparison | Rule::value => "compare two things at a time",
                 _ => "join several with `(and ...)`, or check where the `)` stands",
             });
         }

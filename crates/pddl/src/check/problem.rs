@@ -1,6 +1,5 @@
-//! The sections of a problem other than its objects and initial state.
+//! The sections of a problem as a whole, and its goal.
 
-use super::costs::{Fluent, function_name};
 use super::*;
 use crate::report::Feature;
 use crate::syntax::Section;
@@ -15,12 +14,20 @@ impl Checker<'_> {
         if let Some(section) = self.single(problem, Kind::Goal) {
             self.goal(section)?;
         }
+        self.constraints(problem)?;
+        if let Some(section) = self.single(problem, Kind::GoalReward) {
+            self.goal_reward(section)?;
+        }
         if let Some(section) = self.single(problem, Kind::Metric) {
             self.metric(section)?;
         }
-        // Tasks and rewards can stand in for a goal.
+        // Tasks, constraints and rewards can stand in for a goal.
         let lacks = |kind| problem.sections.iter().all(|section| section.kind != kind);
-        if lacks(Kind::Goal) && !self.report.has_unsupported() {
+        let reward = self.function_ids.get(costs::REWARD);
+        if lacks(Kind::Goal) && reward.is_some() && self.choices.probabilistic.is_some() {
+            self.report.unsupported(Feature::RewardsAlone, problem.header);
+        }
+        if lacks(Kind::Goal) && lacks(Kind::Constraints) && !self.report.has_unsupported() {
             let error = Diagnostic::error("missing-goal", "the problem has no `:goal`");
             self.report.add(error.label(problem.header, "").help("add `(:goal (and ...))`"));
         }
@@ -69,56 +76,15 @@ impl Checker<'_> {
         if let Some(windows) = section.conjunct_windows(self.sources) {
             self.budget.reserve(section.items[1] * size_of::<Condition>())?;
             let mut parts = Vec::with_capacity(section.items[1]);
-            self.each_item(Rule::goal, windows, |this, part| parts.push(this.condition(part)))?;
+            self.each_item(Rule::goal, windows, |this, part| parts.extend(this.hard_goal(part)))?;
             condition.formula = Formula::And(parts);
         } else {
             let Some(tree) = self.parse(Rule::goal, section.body)? else { return Ok(()) };
             if let Some(formula) = self.only_formula(section.keyword, tree.root().children()) {
-                condition = self.condition(formula);
+                condition = self.hard_goal(formula).unwrap_or(conditions::truth(formula.span()));
             }
         }
         self.model.goal = Goal { variables: self.take_variables(), condition };
-        Ok(())
-    }
-
-    fn metric(&mut self, section: &Section) -> Result<(), Stop> {
-        const DIRECTIONS: [&str; 2] = ["minimize", "maximize"];
-        let Some(tree) = self.parse(Rule::metric, section.body)? else { return Ok(()) };
-        let parts: Vec<_> = tree.root().children().take(3).collect();
-        let [direction, quantity] = parts[..] else {
-            let message = "`:metric` takes a direction and a quantity";
-            let error = Diagnostic::error("malformed-metric", message);
-            self.report
-                .add(error.label(section.keyword, "expected `(:metric minimize (total-cost))`"));
-            return Ok(());
-        };
-        let span = Span { end: quantity.span().end, ..section.keyword };
-        if !DIRECTIONS.contains(&direction.text()) {
-            let error =
-                unexpected(direction.written(), direction.span(), "`minimize` or `maximize`");
-            self.report.add(error.suggest(did_you_mean(direction.text(), DIRECTIONS)));
-            return Ok(());
-        }
-        let name = function_name(quantity).map(Node::text);
-        let is_function = name.is_some_and(|name| !matches!(name, "total-time" | "is-violated"));
-        let fluent = if is_function || quantity.rule() == Rule::stray {
-            Some(self.fluent(quantity))
-        } else {
-            None
-        };
-        match (direction.text(), fluent) {
-            (_, Some(None)) => {}
-            ("minimize", Some(Some(Fluent::TotalCost))) => {
-                let initial = self.costs.initial.map_or(Number::ZERO, |(value, _)| value);
-                self.model.metric = Some(Metric {
-                    maximize: false,
-                    expression: crate::Expression::TotalCost,
-                    initial,
-                    span,
-                });
-            }
-            _ => self.report.unsupported(Feature::Metrics, span),
-        }
         Ok(())
     }
 }

@@ -56,7 +56,7 @@ impl Checker<'_> {
         let name = signature.head();
         let parameters = self.parameters(signature);
         if name.text() == TOTAL_COST && parameters.is_empty() {
-            return self.costs.is_declared = true;
+            return self.costs.declaration = Some(name.span());
         }
         if let Some(&known) = self.function_ids.get(name.text()) {
             let first = &self.model.functions[known];
@@ -68,11 +68,21 @@ impl Checker<'_> {
                 first.span,
             ));
         }
+        self.add_function(name.text(), parameters, name.span());
+    }
+
+    pub(super) fn add_function(
+        &mut self,
+        name: &str,
+        parameters: Vec<Variable>,
+        span: Span,
+    ) -> FunctionId {
         let arguments = Tuples { arity: parameters.len(), ..Tuples::default() };
         self.model.values.push(Values { arguments, numbers: Vec::new() });
-        let function =
-            Function { is_fluent: false, name: name.text().into(), parameters, span: name.span() };
-        self.function_ids.insert(name.text().into(), self.model.functions.push(function));
+        let function = Function { name: name.into(), parameters, is_fluent: false, span };
+        let id = self.model.functions.push(function);
+        self.function_ids.insert(name.into(), id);
+        id
     }
 
     fn parameters(&mut self, signature: Node) -> Vec<Variable> {

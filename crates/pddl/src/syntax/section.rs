@@ -55,7 +55,9 @@ pub enum Kind {
     Objects,
     Init,
     Goal,
+    Constraints,
     Metric,
+    GoalReward,
     /// A hint on the length of a plan, which has no bearing on its validity.
     Length,
     Unsupported(Feature),
@@ -77,14 +79,14 @@ pub const KEYWORDS: [(&str, Kind); 28] = [
     (":goal", Kind::Goal),
     (":metric", Kind::Metric),
     (":length", Kind::Length),
-    (":constraints", Kind::Unsupported(Feature::Constraints)),
+    (":constraints", Kind::Constraints),
     (":durative-action", Kind::Unsupported(Feature::DurativeActions)),
     (":process", Kind::Unsupported(Feature::Processes)),
     (":event", Kind::Unsupported(Feature::Processes)),
     (":task", Kind::Unsupported(Feature::Hierarchies)),
     (":method", Kind::Unsupported(Feature::Hierarchies)),
     (":htn", Kind::Unsupported(Feature::Hierarchies)),
-    (":goal-reward", Kind::Unsupported(Feature::Rewards)),
+    (":goal-reward", Kind::GoalReward),
     (":sensor", Kind::Unsupported(Feature::Sensing)),
     (":axiom", Kind::Unsupported(Feature::Obsolete)),
     (":extends", Kind::Unsupported(Feature::Obsolete)),
@@ -108,8 +110,8 @@ impl Kind {
         use Kind::*;
         match self {
             Types | Constants | Predicates | Functions | Action | Derived => Some(Role::Domain),
-            Domain | Objects | Init | Goal | Metric | Length => Some(Role::Problem),
-            Requirements | Unsupported(_) | Unknown => None,
+            Domain | Objects | Init | Goal | Metric | GoalReward | Length => Some(Role::Problem),
+            Requirements | Constraints | Unsupported(_) | Unknown => None,
         }
     }
 
