@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use serde_json::json;
-use shakey::{Budget, Error, Limits, Problem, Transition, Validation};
+use shakey::{Budget, Error, Limits, Problem, Transition};
 use shakey_report::Subject;
 
 use crate::answer::Status;
@@ -73,9 +73,8 @@ fn validate(
     let observer = trace.then_some(&mut record as &mut dyn FnMut(Transition));
     let validation = problem.validate(plan, observer, budget)?;
     page::write(problem, Subject::Validation(&validation), run);
-    let Validation { verdict, report } = validation;
-    run.report(report);
-    let (status, mut fields) = (verdict.status(), json::verdict(&verdict));
+    run.report(validation.report.clone());
+    let (status, mut fields) = (validation.verdict.status(), json::validation(&validation));
     let to_relax = to_relax.filter(|_| status == Status::Valid);
     let order = to_relax.map(|plan| problem.partial_order(plan, budget)).transpose()?;
     let fields = || {
@@ -90,18 +89,20 @@ fn validate(
     run.answer(status, fields, |out| {
         steps.iter().zip(1..).try_for_each(|(step, number)| write_transition(out, number, step))?;
         order.iter().try_for_each(|order| write!(out, "{}", partial_order_text(order)))?;
-        writeln!(out, "{verdict}")
+        writeln!(out, "{validation}")
     })
 }
 
 fn write_transition(out: &mut dyn Write, number: usize, step: &Transition) -> io::Result<()> {
     writeln!(out, "step {number}: {}", step.action)?;
-    let Transition { preconditions, deletes, adds, state, cost, .. } = step;
-    for (name, items) in
-        [("needs", preconditions), ("deletes", deletes), ("adds", adds), ("state", state)]
-    {
-        let items = if items.is_empty() { "-".to_owned() } else { items.join(" ") };
-        writeln!(out, "  {name:8}{items}")?;
+    let Transition { preconditions, deletes, adds, values, state, cost, .. } = step;
+    let line = |name: &str, items: &[String]| {
+        format!("  {name:8}{}", if items.is_empty() { "-".to_owned() } else { items.join(" ") })
+    };
+    for (name, items) in [("needs", preconditions), ("deletes", deletes), ("adds", adds)] {
+        writeln!(out, "{}", line(name, items))?;
     }
+    values.iter().try_for_each(|value| writeln!(out, "  {:8}{value}", "sets"))?;
+    writeln!(out, "{}", line("state", state))?;
     writeln!(out, "  {:8}{cost}", "cost")
 }

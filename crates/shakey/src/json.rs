@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use crate::record::Census;
 use crate::{
-    Advice, Budget, Change, Diagnostic, Explained, Explanation, Fix, History, Number, Plan,
-    Position, Reason, Repair, Report, Severity, Sources, Span, Standing, Transition, Unmet,
-    Verdict,
+    Advice, Budget, Change, Diagnostic, Exact, Explained, Explanation, Fix, History, NewValue,
+    Number, Plan, Position, Reading, Reason, Repair, Report, Severity, Sources, Span, Standing,
+    Transition, Unmet, Validation, Verdict, Violation,
 };
 
 /// One plan.
@@ -41,11 +41,30 @@ pub fn stats(budget: &Budget, times: [Duration; 3]) -> Value {
     })
 }
 
+/// The [`verdict`], and the violated preferences if there are any.
+pub fn validation(validation: &Validation) -> Value {
+    let mut fields = verdict(&validation.verdict);
+    if !validation.violations.is_empty() {
+        fields["violations"] = violations(&validation.violations);
+    }
+    fields
+}
+
+/// The preferences that a plan does not satisfy.
+pub fn violations(violations: &[Violation]) -> Value {
+    let each = |Violation { name, count, cost }: &Violation| json!({"name": name, "count": count, "cost": number(*cost)});
+    violations.iter().map(each).collect()
+}
+
 /// A plan's cost, or where it fails. Steps count from 1.
 pub fn verdict(verdict: &Verdict) -> Value {
     let undone_by = |unmet: &Unmet| match unmet.history {
         History::UndoneBy(index) => Some(index + 1),
         History::NeverHeld | History::Unknown => None,
+    };
+    let reading = |reading: &Reading| match reading {
+        Reading::Value(text, value) => (text.clone(), exact(value)),
+        Reading::Undefined(text) | Reading::DivisionByZero(text) => (text.clone(), Value::Null),
     };
     match verdict {
         Verdict::Valid { cost } => json!({"cost": number(*cost)}),
@@ -53,6 +72,7 @@ pub fn verdict(verdict: &Verdict) -> Value {
             "step": step.map(|index| index + 1),
             "unmet": unmet.iter().map(|unmet| &*unmet.text).collect::<Value>(),
             "undone_by": unmet.iter().map(undone_by).collect::<Value>(),
+            "values": unmet.iter().flat_map(|unmet| &unmet.readings).map(reading).collect::<Value>(),
             "message": message,
         }),
     }
@@ -60,11 +80,13 @@ pub fn verdict(verdict: &Verdict) -> Value {
 
 /// One step of a validator's trace.
 pub fn transition(step: &Transition) -> Value {
+    let value = |NewValue { fluent, after, .. }: &NewValue| (fluent.clone(), exact(after));
     json!({
         "action": step.action,
         "preconditions": step.preconditions,
         "deletes": step.deletes,
         "adds": step.adds,
+        "values": step.values.iter().map(value).collect::<Value>(),
         "state": step.state,
         "cost": number(step.cost),
     })
@@ -181,6 +203,12 @@ fn labels(labels: &[(Span, String)], sources: &Sources) -> Vec<Value> {
 /// Whole numbers stay whole.
 pub fn number(number: Number) -> Value {
     number.to_string().parse().expect("a number prints as JSON")
+}
+
+/// A value beyond the range of floats is written as a string.
+fn exact(value: &Exact) -> Value {
+    let text = value.to_string();
+    text.parse().unwrap_or(Value::String(text))
 }
 
 /// The fields of one object, and then those of another.

@@ -55,7 +55,7 @@ pub use shakey_pddl::{
     Diagnostic, Model, Number, Position, Severity, Source, Sources, Span, printable,
 };
 pub use shakey_textbook::record;
-pub use shakey_validate::{History, Transition, Unmet};
+pub use shakey_validate::{Exact, History, NewValue, Reading, Transition, Unmet, Violation};
 pub use solve::{
     Event, Heuristic, LowerBound, Outcome, OwnHeuristic, Plan, Search, SolveOptions, Solved,
     StateView,

@@ -3,7 +3,8 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::{
-    Change, Explained, Plan, Reason, Repair, Sources, Span, StateSpace, Status, Verdict, printable,
+    Change, Explained, Plan, Reason, Repair, Sources, Span, StateSpace, Status, Validation,
+    Verdict, printable,
 };
 
 /// A plan file in the format of the planning competitions.
@@ -35,6 +36,14 @@ impl Display for Verdict {
                 write!(f, "invalid: {}", lines.join("\n"))
             }
         }
+    }
+}
+
+/// The verdict, and a line for each violated preference.
+impl Display for Validation {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.verdict.fmt(f)?;
+        self.violations.iter().try_for_each(|it| write!(f, "\n  {}", printable(&it.to_string())))
     }
 }
 

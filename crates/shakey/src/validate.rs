@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use shakey_validate::{Cause, Failure, PlanFile};
+use shakey_validate::{Breach, Cause, Failure, Moment, PlanFile, Score};
 
 use crate::{
-    Budget, Diagnostic, Error, History, Number, Problem, Report, Source, Transition, Unmet,
+    Budget, Diagnostic, Error, History, Number, Problem, Report, Severity, Source, Transition,
+    Unmet, Violation,
 };
 
 /// How many false conditions a message lists.
@@ -16,6 +17,8 @@ const LISTED: usize = 20;
 pub struct Validation {
     /// Whether the plan works.
     pub verdict: Verdict,
+    /// The preferences that a valid plan does not satisfy.
+    pub violations: Vec<Violation>,
     /// The faults of the plan, with their places in the plan file and the model.
     pub report: Report,
 }
@@ -23,16 +26,17 @@ pub struct Validation {
 /// Whether a plan works.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
-    /// Every step applies, and the goal holds at the end.
+    /// Every step applies, the goal holds at the end, and no constraint is broken.
     Valid {
         /// The value of the metric, or the number of steps if there is none.
         cost: Number,
     },
     /// The plan is wrong.
     Invalid {
-        /// The index, from 0, of the first step that fails; `None` if only the goal does.
+        /// The index, from 0, of the first step that fails; `None` if the fault is at the start
+        /// or the end.
         step: Option<usize>,
-        /// The conditions that are false at that point.
+        /// The conditions that are false at that point, or the constraints that are broken.
         unmet: Vec<Unmet>,
         /// The same in words.
         message: String,
@@ -51,15 +55,18 @@ impl Problem {
         budget: &mut Budget,
     ) -> Result<Validation, Error> {
         let (model, (plan, mut report)) = (self.model(), self.read_plan(plan, budget)?);
-        let executed = match trace {
-            Some(observe) => shakey_validate::trace(model, &plan.steps, observe, budget)?,
-            None => shakey_validate::validate(model, &plan.steps, budget)?,
-        };
+        let (executed, mut violations) =
+            (shakey_validate::score(model, &plan.steps, trace, budget)?, Vec::new());
         let verdict = match (executed, plan.wrong_steps.first()) {
-            (shakey_validate::Verdict::Valid(cost), None) => Verdict::Valid { cost },
-            (shakey_validate::Verdict::Invalid(failure), wrong)
-                if wrong.is_none() || failure.step.is_some() =>
-            {
+            (Ok(Score { cost, violations: found }), None) => {
+                violations = found;
+                Verdict::Valid { cost }
+            }
+            (Err(failure), wrong) if wrong.is_none() || failure.step.is_some() => {
+                if let Some(refusal) = refusal(&failure.cause) {
+                    report.diagnostics.push(refusal);
+                    return Err(Error::Unsupported(report));
+                }
                 self.reject(failure, &plan, &mut report)
             }
             (_, wrong) => Verdict::Invalid {
@@ -69,7 +76,7 @@ impl Problem {
             },
         };
         report.diagnostics.extend(plan.wrong_steps);
-        Ok(Validation { verdict, report })
+        Ok(Validation { verdict, violations, report })
     }
 
     /// The steps in `plan`, and the warnings about its text.
@@ -101,36 +108,53 @@ impl Problem {
             let text = model.ground_text(&model.actions[step.action].name, &step.arguments);
             format!("step {}, {text},", index + 1)
         };
-        let mut message = match step {
-            Some(index) => format!("{} is not applicable", name(index)),
-            None => "the goal does not hold at the end of the plan".to_owned(),
+        let (mut message, label) = match (step, &cause) {
+            (Some(index), Cause::Broken(_)) => {
+                (format!("{} breaks a constraint", name(index)), "breaks a constraint")
+            }
+            (Some(index), _) => (format!("{} is not applicable", name(index)), "not applicable"),
+            (None, Cause::Broken(breaches)) if breaches[0].moment == Moment::Start => {
+                ("the initial state breaks a constraint".into(), "")
+            }
+            (None, Cause::Broken(_)) => ("the plan ends with a constraint unsatisfied".into(), ""),
+            (None, Cause::Unmet(_)) => ("the goal does not hold at the end of the plan".into(), ""),
+            (None, _) => ("the metric has no value at the end of the plan".into(), ""),
         };
         let mut error = Diagnostic::error("invalid-plan", &message);
-        error.labels.extend(step.map(|index| (plan.spans[index], "not applicable".into())));
+        error.labels.extend(step.map(|index| (plan.spans[index], label.into())));
         let (mut faults, mut unmet) = (Vec::new(), Vec::new());
         match cause {
             Cause::Arguments => unreachable!("the plan reader checks arguments"),
+            Cause::Overflow(..) | Cause::Uncertain(_) => unreachable!("these are refused"),
             Cause::Undefined(value, span) => {
-                faults.push((span, format!("{value} has no value"), None))
+                faults.push((span, format!("{value} has no value"), History::Unknown));
             }
-            Cause::Arithmetic(span) => {
-                faults.push((span, "the cost divides by zero or overflows".into(), None));
+            Cause::DivisionByZero(divisor, span) => {
+                let fault = format!("it divides by {divisor}, which is zero");
+                faults.push((span, fault, History::Unknown));
             }
-            Cause::Unmet(conditions) => unmet = conditions,
+            Cause::Unmet(conditions) => {
+                faults.extend(conditions.iter().map(|it| (it.span, it.to_string(), it.history)));
+                unmet = conditions;
+            }
+            Cause::Broken(breaches) => {
+                for Breach { text, span, reason, .. } in breaches {
+                    faults.push((span, format!("{text}: {reason}"), History::Unknown));
+                    let history = step.map_or(History::Unknown, History::UndoneBy);
+                    unmet.push(Unmet { text, span, history, readings: Vec::new() });
+                }
+            }
         }
-        for Unmet { text, span, history } in unmet.iter().take(LISTED) {
-            faults.push((*span, format!("{text} is false"), Some(*history)));
-        }
-        for (span, fault, history) in faults {
+        for (span, fault, history) in faults.into_iter().take(LISTED) {
             message += &format!("\n  {fault}");
             error.labels.push((span, fault));
             match history {
-                Some(History::UndoneBy(index)) => {
+                History::UndoneBy(index) => {
                     message += &format!(": {} made it false", name(index));
                     error.labels.push((plan.spans[index], "made false here".into()));
                 }
-                Some(History::NeverHeld) => message += ", and has been from the start",
-                Some(History::Unknown) | None => {}
+                History::NeverHeld => message += ", and has been from the start",
+                History::Unknown => {}
             }
         }
         if unmet.len() > LISTED {
@@ -138,5 +162,25 @@ impl Problem {
         }
         report.diagnostics.push(error);
         Verdict::Invalid { step, unmet, message }
+    }
+}
+
+/// The error for a failure that leaves open whether the plan works.
+pub(crate) fn refusal(cause: &Cause) -> Option<Diagnostic> {
+    let refuse = |code, message: String| Diagnostic::new(Severity::Unsupported, code, message);
+    match cause {
+        Cause::Overflow(value, span) => Some(
+            refuse("number-overflow", format!("{value} gets too many digits to compute with"))
+                .label(*span, "overflows"),
+        ),
+        Cause::Uncertain(span) => Some(
+            refuse(
+                "uncertain-effect",
+                "a plan cannot say how an uncertain effect turns out".into(),
+            )
+            .label(*span, "has several outcomes")
+            .help("a task like this one needs a policy"),
+        ),
+        _ => None,
     }
 }

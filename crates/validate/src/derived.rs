@@ -19,6 +19,8 @@ pub struct Derived<'m> {
     triggers: IndexVec<PredicateId, Vec<Derivation<'m>>>,
     inputs: IndexVec<PredicateId, Vec<PredicateId>>,
     readers: IndexVec<PredicateId, Vec<PredicateId>>,
+    /// The heads of the rules that compare numbers.
+    comparing: Vec<PredicateId>,
     /// Whatever reads a stale predicate is stale too.
     status: IndexVec<PredicateId, Status>,
 }
@@ -58,6 +60,7 @@ impl<'m> Derived<'m> {
             triggers: (0..count).map(|_| Vec::new()).collect(),
             inputs: index_vec![Vec::new(); count],
             readers: index_vec![Vec::new(); count],
+            comparing: Vec::new(),
             status: index_vec![Status::Fresh; count],
         };
         for rule in &model.rules {
@@ -77,6 +80,15 @@ impl<'m> Derived<'m> {
                 }
             }
             next = pending.pop();
+        }
+    }
+
+    /// Notes that a number has changed.
+    pub fn invalidate_comparisons(&mut self) {
+        for index in 0..self.comparing.len() {
+            let head = self.comparing[index];
+            self.status[head] = Status::Stale;
+            self.invalidate(head);
         }
     }
 
@@ -155,6 +167,7 @@ impl<'m> Derived<'m> {
         let body =
             Node::new(&rule.body, true).over(rule.variables.indices().take(head.parameters.len()));
         self.status[rule.head] = Status::Stale;
+        self.comparing.extend(body.compares().then_some(rule.head));
         body.atoms(&mut |atom| {
             self.inputs[rule.head].push(atom.predicate);
             self.readers[atom.predicate].push(rule.head);

@@ -3,49 +3,55 @@
 use std::sync::Arc;
 
 use index_vec::{IndexVec, index_vec};
-use rustc_hash::FxHashSet;
 use shakey_budget::{Budget, Stop};
 use shakey_pddl::{
-    Action, ActionId, Arithmetic, Atom, Effect, Expression, FunctionId, Model, Number, ObjectId,
-    PredicateId, Span, Step, VariableId, Variables,
+    Action, ActionId, Model, Number, ObjectId, PredicateId, PreferenceId, Step, VariableId,
+    Variables,
 };
 
-use crate::Verdict;
+use crate::constraints::{Marks, Watch};
 use crate::derived::Derived;
+use crate::effects::{Changes, Chooser, Clause, Scope};
 use crate::failure::{Cause, Failure, Instance};
-use crate::formula::{Kind, Node};
-use crate::query::{Binding, Planner, Query, Runner, bind, fits, values};
+use crate::formula::Node;
+use crate::numbers::{Cell, Tables};
+use crate::query::{Binding, Planner, Query, Runner, bind, fits};
 use crate::relation::{Database, Relation};
+use crate::trace::{Transition, changing_predicates};
+use crate::{Exact, Score};
 
 /// A plan being carried out.
 pub struct Execution<'m> {
     pub(crate) model: &'m Model,
     pub(crate) database: Database,
     pub(crate) derived: Derived<'m>,
-    /// The row of an argument tuple is the position of its value in the model.
-    functions: IndexVec<FunctionId, Relation>,
     /// Prepared on first use, since a plan may need few of a domain's actions.
     schemas: IndexVec<ActionId, Option<Arc<Schema<'m>>>>,
     binding: Binding,
-    deletes: Atoms,
-    adds: Atoms,
-    pub(crate) steps: u32,
-    pub(crate) cost: Number,
-    /// If present, it receives each row that a step changes.
-    pub(crate) journal: Option<Vec<(PredicateId, u32)>>,
+    pub(crate) changes: Changes,
+    pub(crate) ledger: Ledger,
+    /// One for each trajectory operator in the constraints.
+    pub(crate) watches: Arc<Vec<Watch<'m>>>,
+    /// For each watch, what the states so far mean to it.
+    pub(crate) marks: Vec<Marks>,
+    /// If present, it receives all that a step changes in the database.
+    pub(crate) journal: Option<Vec<Undo>>,
 }
 
-/// One applied step, in words.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Transition {
-    pub action: String,
-    pub preconditions: Vec<String>,
-    pub deletes: Vec<String>,
-    pub adds: Vec<String>,
-    /// The true atoms afterwards, of the predicates that some action changes.
-    pub state: Vec<String>,
-    /// The cost of the plan so far.
-    pub cost: Number,
+/// What the steps so far have run up.
+#[derive(Clone)]
+pub(crate) struct Ledger {
+    pub steps: u32,
+    /// The value of `total-cost`.
+    pub cost: Exact,
+    /// How often the preferences in preconditions were ignored.
+    pub ignored: IndexVec<PreferenceId, u64>,
+}
+
+/// A change to the database, with what it takes to undo it.
+pub(crate) enum Undo {
+    Atom(PredicateId, u32),
+    Value(Cell, Option<Exact>),
 }
 
 /// A query, and the derived predicates that it reads.
@@ -56,21 +62,9 @@ pub(crate) struct Prepared<'m> {
 
 struct Schema<'m> {
     precondition: Prepared<'m>,
+    /// For each preference, the query for its violations.
+    preferences: Vec<Prepared<'m>>,
     clauses: Vec<Clause<'m>>,
-}
-
-/// Simple effects that happen for each answer to a query.
-struct Clause<'m> {
-    condition: Prepared<'m>,
-    quantified: Vec<VariableId>,
-    effects: Vec<&'m Effect>,
-}
-
-/// Ground atoms, stored flat.
-#[derive(Default)]
-struct Atoms {
-    heads: Vec<(PredicateId, std::ops::Range<usize>)>,
-    objects: Vec<ObjectId>,
 }
 
 impl<'m> Execution<'m> {
@@ -78,22 +72,23 @@ impl<'m> Execution<'m> {
     pub fn new(model: &'m Model, budget: &mut Budget) -> Result<Self, Stop> {
         let atoms = model.predicates.iter().zip(&model.init);
         let atoms = atoms.map(|(p, tuples)| Relation::new(p.parameters.len(), tuples, budget));
-        let mut database = atoms.collect::<Result<_, _>>()?;
-        let tables = model.functions.iter().zip(&model.values);
-        let tables = tables.map(|(f, v)| Relation::new(f.parameters.len(), &v.arguments, budget));
-        Ok(Self {
+        let relations = atoms.collect::<Result<_, _>>()?;
+        let mut database = Database { relations, tables: Tables::new(model, budget)? };
+        let cost = model.metric.as_ref().map_or(Number::ZERO, |metric| metric.initial).into();
+        let mut execution = Self {
             model,
-            functions: tables.collect::<Result<_, _>>()?,
             derived: Derived::new(model, &mut database, budget)?,
             database,
             schemas: index_vec![None; model.actions.len()],
             binding: Binding::new(),
-            deletes: Atoms::default(),
-            adds: Atoms::default(),
+            changes: Changes::new(),
+            ledger: Ledger { steps: 0, cost, ignored: index_vec![0; model.preferences.len()] },
+            watches: Arc::default(),
+            marks: Vec::new(),
             journal: None,
-            steps: 0,
-            cost: model.metric.as_ref().map_or(Number::ZERO, |metric| metric.initial),
-        })
+        };
+        execution.start_watching(budget)?;
+        Ok(execution)
     }
 
     pub(crate) fn run(
@@ -101,28 +96,42 @@ impl<'m> Execution<'m> {
         plan: &[Step],
         mut observe: Option<&mut dyn FnMut(Transition)>,
         budget: &mut Budget,
-    ) -> Result<Verdict, Stop> {
-        let fluents = if observe.is_some() { fluents(self.model) } else { Vec::new() };
+    ) -> Result<Result<Score, Failure>, Stop> {
+        let changing = if observe.is_some() { changing_predicates(self.model) } else { Vec::new() };
+        self.journal = observe.is_some().then(Vec::new);
+        if let Err(cause) = self.check_constraints(false, budget)? {
+            return Ok(Err(Failure { step: None, cause }));
+        }
         for (index, step) in plan.iter().enumerate() {
-            if let Err(cause) = self.apply(step, budget)? {
-                return self.reject(Failure { step: Some(index), cause }, plan, budget);
+            let result = self.apply(step, None, budget)?;
+            if let (Some(observe), Ok(()) | Err(Cause::Broken(_))) = (&mut observe, &result) {
+                observe(self.transition(step, &changing, budget)?);
             }
-            if let Some(observe) = &mut observe {
-                let transition = self.transition(step, &fluents);
-                budget.tick(200 * transition.state.len() as u64)?;
-                observe(transition);
+            if let Err(cause) = result {
+                return self.reject(Failure { step: Some(index), cause }, plan, budget).map(Err);
             }
         }
-        if self.holds(&Instance::goal(self.model), budget)? {
-            return Ok(Verdict::Valid(self.cost));
+        if !self.holds(&Instance::goal(self.model), budget)? {
+            let failure = Failure { step: None, cause: Cause::Unmet(Vec::new()) };
+            return self.reject(failure, plan, budget).map(Err);
         }
-        self.reject(Failure { step: None, cause: Cause::Unmet(Vec::new()) }, plan, budget)
+        Ok(self.finish(budget)?.map_err(|cause| Failure { step: None, cause }))
     }
 
-    /// Applies `step`, or leaves the state as it is. False conditions are not listed.
+    /// Judges a plan that ends here, and has reached the goal.
+    pub(crate) fn finish(&mut self, budget: &mut Budget) -> Result<Result<Score, Cause>, Stop> {
+        match self.check_constraints(true, budget)? {
+            Ok(()) => self.score(budget),
+            Err(cause) => Ok(Err(cause)),
+        }
+    }
+
+    /// Applies `step`. After any failure but [`Cause::Broken`] the state is as it was. False
+    /// conditions are not listed.
     pub(crate) fn apply(
         &mut self,
         step: &Step,
+        choose: Option<&mut Chooser>,
         budget: &mut Budget,
     ) -> Result<Result<(), Cause>, Stop> {
         let (model, action) = (self.model, &self.model.actions[step.action]);
@@ -132,78 +141,64 @@ impl<'m> Execution<'m> {
         {
             return Ok(Err(Cause::Arguments));
         }
-        let schema = self.schema(step.action, budget)?;
-        bind(&mut self.binding, &action.variables, &step.arguments);
-        self.derived.refresh(&schema.precondition.reads, &mut self.database, budget)?;
-        let (database, binding) = (&self.database, &mut self.binding);
-        if !(Runner { model, database, binding, budget }).any(&schema.precondition.query)? {
-            return Ok(Err(Cause::Unmet(Vec::new())));
+        let mut binding = std::mem::take(&mut self.binding);
+        bind(&mut binding, &action.variables, &step.arguments);
+        let result = self.work_out(step.action, &mut binding, choose, budget)?;
+        self.binding = binding;
+        if result.is_err() {
+            return Ok(result);
         }
-        self.deletes.clear();
-        self.adds.clear();
-        let mut total = self.cost;
-        for clause in &schema.clauses {
-            if let Err(cause) = self.gather(clause, &mut total, budget)? {
-                return Ok(Err(cause));
-            }
+        self.commit(budget)?;
+        match !self.marks.is_empty() && self.watch_step(budget)? {
+            true => self.check_constraints(false, budget),
+            false => Ok(Ok(())),
         }
-        self.steps += 1;
-        self.cost = if model.metric.is_some() { total } else { u64::from(self.steps).into() };
-        self.commit(budget).map(Ok)
     }
 
-    /// Collects what `clause` deletes, adds and costs in the current state.
-    fn gather(
+    /// Does all of a step that reads the old state.
+    fn work_out(
         &mut self,
-        clause: &Clause,
-        total: &mut Number,
+        action: ActionId,
+        binding: &mut Binding,
+        mut choose: Option<&mut Chooser>,
         budget: &mut Budget,
     ) -> Result<Result<(), Cause>, Stop> {
-        self.derived.refresh(&clause.condition.reads, &mut self.database, budget)?;
-        let Self { model, database, functions, binding, deletes, adds, .. } = self;
-        let mut seen = FxHashSet::<Vec<ObjectId>>::default();
-        let mut outcome = Ok(());
-        Runner { model, database, binding, budget }.run(
-            &clause.condition.query,
-            &mut |runner| {
-                let binding = &*runner.binding;
-                // A query may repeat an answer, which must not be charged twice.
-                if !clause.quantified.is_empty()
-                    && clause.effects.iter().any(|effect| matches!(effect, Effect::Cost(..)))
-                    && !seen.insert(clause.quantified.iter().map(|&id| binding[id]).collect())
-                {
-                    return Ok(false);
-                }
-                outcome = clause.effects.iter().try_for_each(|effect| {
-                    match effect {
-                        Effect::Add(atom) => adds.push(atom, binding),
-                        Effect::Delete(atom) => deletes.push(atom, binding),
-                        Effect::Cost(amount, span) => {
-                            let amount = evaluate(model, functions, amount, *span, binding)?;
-                            let sum = total.apply(Arithmetic::Add, amount);
-                            *total = sum.ok_or(Cause::Arithmetic(*span))?;
-                        }
-                        Effect::When(..) | Effect::Forall(..) => unreachable!("clauses are flat"),
-                        &&Effect::Update(_) | &&Effect::Choice(_, _) => todo!(),
-                    }
-                    Ok(())
-                });
-                Ok(outcome.is_err())
-            },
-        )?;
-        Ok(outcome)
+        let schema = self.schema(action, budget)?;
+        if !self.runner(&schema.precondition, binding, budget)?.any(&schema.precondition.query)? {
+            return Ok(Err(Cause::Unmet(Vec::new())));
+        }
+        self.changes.reset(self.ledger.cost.clone());
+        if let Err(cause) = self.gather(&schema.clauses, binding, &mut choose, budget)? {
+            return Ok(Err(cause));
+        }
+        let preferences = &self.model.actions[action].preferences;
+        for (preference, violations) in preferences.iter().zip(&schema.preferences) {
+            let count = self.answers(violations, &preference.forall, binding, budget)?.len();
+            self.ledger.ignored[preference.name] += count as u64;
+        }
+        Ok(Ok(()))
     }
 
     /// Deletes go first, so that an add beats a delete.
     fn commit(&mut self, budget: &mut Budget) -> Result<(), Stop> {
-        for (atoms, value) in [(&self.deletes, false), (&self.adds, true)] {
+        let Self { database, derived, changes, ledger, journal, .. } = self;
+        ledger.steps += 1;
+        ledger.cost = changes.cost.clone();
+        for (atoms, value) in [(&changes.deletes, false), (&changes.adds, true)] {
             for (predicate, tuple) in atoms.iter() {
                 budget.tick(30)?;
-                if let Some(row) = self.database[predicate].set(tuple, value, self.steps) {
-                    self.derived.invalidate(predicate);
-                    if let Some(journal) = &mut self.journal {
-                        journal.push((predicate, row));
-                    }
+                if let Some(row) = database[predicate].set(tuple, value, ledger.steps) {
+                    derived.invalidate(predicate);
+                    journal.iter_mut().for_each(|it| it.push(Undo::Atom(predicate, row)));
+                }
+            }
+        }
+        for (&cell, value) in &changes.values {
+            if database.tables.value(cell) != Some(value) {
+                let old = database.tables.replace(cell, Some(value.clone()));
+                derived.invalidate_comparisons();
+                if let Some(journal) = journal {
+                    journal.push(Undo::Value(cell, old));
                 }
             }
         }
@@ -214,17 +209,18 @@ impl<'m> Execution<'m> {
         if let Some(schema) = &self.schemas[id] {
             return Ok(Arc::clone(schema));
         }
-        let Action { arity, variables, precondition, effects, .. } = &self.model.actions[id];
-        let mut prepare = |node: &Node<'m>| self.prepare(node, variables, |id| id < *arity, budget);
-        let precondition = prepare(&Node::new(precondition, true))?;
-        let mut clauses = Vec::new();
-        flatten(effects, &[], &[], &mut |quantified, conditions, effects| {
-            let condition = Node::of(Kind::And(conditions)).over(quantified.iter().copied());
-            let quantified = quantified.to_vec();
-            clauses.push(Clause { condition: prepare(&condition)?, quantified, effects });
-            Ok(())
-        })?;
-        Ok(Arc::clone(self.schemas[id].insert(Arc::new(Schema { precondition, clauses }))))
+        let Action { arity, variables, precondition, preferences, effects, .. } =
+            &self.model.actions[id];
+        let mut prepare = |node: Node<'m>| self.prepare(&node, variables, |id| id < *arity, budget);
+        let precondition = prepare(Node::new(precondition, true))?;
+        let violations = preferences.iter().map(|preference| {
+            prepare(Node::new(&preference.condition, false).over(preference.forall.iter().copied()))
+        });
+        let preferences = violations.collect::<Result<_, _>>()?;
+        let scope = Scope::new(variables, variables.indices().take(*arity).collect());
+        let schema =
+            Schema { precondition, preferences, clauses: self.clauses(effects, &scope, budget)? };
+        Ok(Arc::clone(self.schemas[id].insert(Arc::new(schema))))
     }
 
     pub(crate) fn prepare(
@@ -241,6 +237,24 @@ impl<'m> Execution<'m> {
         Ok(Prepared { query: planner.plan(node)?, reads })
     }
 
+    /// The values of `variables` in the answers to `prepared`, each once and in ascending order.
+    pub(crate) fn answers(
+        &mut self,
+        prepared: &Prepared,
+        variables: &[VariableId],
+        binding: &mut Binding,
+        budget: &mut Budget,
+    ) -> Result<Vec<Vec<ObjectId>>, Stop> {
+        let mut answers = Vec::new();
+        self.runner(prepared, binding, budget)?.run(&prepared.query, &mut |found| {
+            answers.push(variables.iter().map(|&id| found.binding[id]).collect());
+            found.budget.tick(100).map(|()| variables.is_empty())
+        })?;
+        answers.sort_unstable();
+        answers.dedup();
+        Ok(answers)
+    }
+
     /// A runner for `prepared`, with the derived predicates that it reads up to date.
     pub(crate) fn runner<'a>(
         &'a mut self,
@@ -248,119 +262,17 @@ impl<'m> Execution<'m> {
         binding: &'a mut Binding,
         budget: &'a mut Budget,
     ) -> Result<Runner<'a>, Stop> {
+        Ok(self.runner_and_changes(prepared, binding, budget)?.0)
+    }
+
+    pub(crate) fn runner_and_changes<'a>(
+        &'a mut self,
+        prepared: &Prepared,
+        binding: &'a mut Binding,
+        budget: &'a mut Budget,
+    ) -> Result<(Runner<'a>, &'a mut Changes), Stop> {
         self.derived.refresh(&prepared.reads, &mut self.database, budget)?;
-        Ok(Runner { model: self.model, database: &self.database, binding, budget })
-    }
-
-    fn transition(&self, step: &Step, fluents: &[PredicateId]) -> Transition {
-        let model = self.model;
-        let texts = |atoms: &mut dyn Iterator<Item = (PredicateId, &[ObjectId])>| {
-            let text = |(id, tuple): (PredicateId, _)| {
-                model.ground_text(&model.predicates[id].name, tuple)
-            };
-            let mut texts: Vec<_> = atoms.map(text).collect();
-            texts.sort_unstable();
-            texts.dedup();
-            texts
-        };
-        let true_atoms = |&id: &PredicateId| self.database[id].true_tuples().map(move |t| (id, t));
-        let conjuncts = Instance::precondition(model, step).conjuncts();
-        Transition {
-            action: model.ground_text(&model.actions[step.action].name, &step.arguments),
-            preconditions: conjuncts.iter().map(|conjunct| conjunct.text(model)).collect(),
-            deletes: texts(&mut self.deletes.iter()),
-            adds: texts(&mut self.adds.iter()),
-            state: texts(&mut fluents.iter().flat_map(true_atoms)),
-            cost: self.cost,
-        }
-    }
-}
-
-/// Receives the quantified variables, the conditions and the simple effects of one clause.
-type ClauseSink<'s, 'm> =
-    dyn FnMut(&[VariableId], Vec<Node<'m>>, Vec<&'m Effect>) -> Result<(), Stop> + 's;
-
-fn flatten<'m>(
-    effects: &'m [Effect],
-    quantified: &[VariableId],
-    conditions: &[Node<'m>],
-    emit: &mut ClauseSink<'_, 'm>,
-) -> Result<(), Stop> {
-    let mut simple = Vec::new();
-    for effect in effects {
-        match effect {
-            Effect::When(condition, inner) => {
-                let conditions = [conditions, &[Node::new(condition, true)]].concat();
-                flatten(inner, quantified, &conditions, emit)?;
-            }
-            Effect::Forall(variables, inner) => {
-                flatten(inner, &[quantified, variables].concat(), conditions, emit)?;
-            }
-            // Only true atoms need deleting, and they are far fewer than the possible ones.
-            Effect::Delete(atom) if !quantified.is_empty() && conditions.is_empty() => {
-                emit(quantified, vec![Node::of(Kind::Atom(atom))], vec![effect])?;
-            }
-            _ => simple.push(effect),
-        }
-    }
-    if simple.is_empty() { Ok(()) } else { emit(quantified, conditions.to_vec(), simple) }
-}
-
-fn evaluate(
-    model: &Model,
-    functions: &IndexVec<FunctionId, Relation>,
-    expression: &Expression,
-    effect: Span,
-    binding: &Binding,
-) -> Result<Number, Cause> {
-    match expression {
-        Expression::Number(number) => Ok(*number),
-        Expression::Function(id, terms, span) => {
-            let row = functions[*id].row(values(terms, binding)).ok_or_else(|| {
-                let arguments: Vec<_> = values(terms, binding).collect();
-                Cause::Undefined(model.ground_text(&model.functions[*id].name, &arguments), *span)
-            })?;
-            Ok(model.values[*id].numbers[row as usize])
-        }
-        Expression::Binary(operator, left, right) => {
-            let left = evaluate(model, functions, left, effect, binding)?;
-            let right = evaluate(model, functions, right, effect, binding)?;
-            left.apply(*operator, right).ok_or(Cause::Arithmetic(effect))
-        }
-        &Expression::TotalCost | &Expression::TotalTime | &Expression::IsViolated(_) => todo!(),
-    }
-}
-
-/// The predicates that some action changes.
-fn fluents(model: &Model) -> Vec<PredicateId> {
-    let mut pending: Vec<_> = model.actions.iter().flat_map(|action| &action.effects).collect();
-    let mut changed = Vec::new();
-    while let Some(effect) = pending.pop() {
-        match effect {
-            Effect::Add(atom) | Effect::Delete(atom) => changed.push(atom.predicate),
-            Effect::When(_, inner) | Effect::Forall(_, inner) => pending.extend(inner),
-            Effect::Cost(..) => {}
-            &Effect::Update(_) | &Effect::Choice(_, _) => todo!(),
-        }
-    }
-    changed.sort_unstable();
-    changed.dedup();
-    changed
-}
-
-impl Atoms {
-    fn clear(&mut self) {
-        self.heads.clear();
-        self.objects.clear();
-    }
-
-    fn push(&mut self, atom: &Atom, binding: &Binding) {
-        let start = self.objects.len();
-        self.objects.extend(values(&atom.terms, binding));
-        self.heads.push((atom.predicate, start..self.objects.len()));
-    }
-
-    fn iter(&self) -> impl Iterator<Item = (PredicateId, &[ObjectId])> {
-        self.heads.iter().map(|(predicate, range)| (*predicate, &self.objects[range.clone()]))
+        let runner = Runner { model: self.model, database: &self.database, binding, budget };
+        Ok((runner, &mut self.changes))
     }
 }

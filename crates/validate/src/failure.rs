@@ -1,12 +1,18 @@
 //! Says exactly why a plan fails.
 
-use shakey_budget::{Budget, MILLISECOND, Stop};
-use shakey_pddl::{Condition, Formula, Model, ObjectId, Span, Step, Term, VariableId, Variables};
+use std::fmt;
 
-use crate::Verdict;
+use itertools::Itertools;
+use shakey_budget::{Budget, MILLISECOND, Stop};
+use shakey_pddl::{
+    Condition, Expression, Formula, Model, ObjectId, Span, Step, VariableId, Variables,
+};
+
 use crate::execution::{Execution, Prepared};
 use crate::formula::Node;
+use crate::numbers::{Gap, leaves};
 use crate::query::{Binding, bind, values};
+use crate::{Breach, Exact, Text};
 
 /// How many counterexamples to one "for all" are listed.
 const COUNTEREXAMPLES: usize = 20;
@@ -14,22 +20,28 @@ const COUNTEREXAMPLES: usize = 20;
 /// Where and why a plan fails.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
-    /// The index of the step that does not apply; `None` if only the goal fails.
+    /// The index of the step that fails; `None` if the fault is at the start or the end.
     pub step: Option<usize>,
     pub cause: Cause,
 }
 
-/// Why a step does not apply, or the goal does not hold.
+/// Why a step, or the plan as a whole, fails.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Cause {
     /// The arguments do not fit the action's parameters.
     Arguments,
     /// These parts of the precondition or the goal are false.
     Unmet(Vec<Unmet>),
-    /// The cost reads this function value, which the problem does not give.
+    /// An effect or the metric reads this function, which has no value.
     Undefined(String, Span),
-    /// This cost divides by zero or overflows.
-    Arithmetic(Span),
+    /// An effect or the metric divides by this expression, which is zero.
+    DivisionByZero(String, Span),
+    /// These constraints are broken.
+    Broken(Vec<Breach>),
+    /// This fluent or the metric has too many digits, so the plan cannot be judged.
+    Overflow(String, Span),
+    /// This effect can turn out in several ways, and nobody said which.
+    Uncertain(Span),
 }
 
 /// A false condition.
@@ -39,6 +51,16 @@ pub struct Unmet {
     pub text: String,
     pub span: Span,
     pub history: History,
+    /// What it compares, outside its quantifiers.
+    pub readings: Vec<Reading>,
+}
+
+/// An expression in a comparison, as PDDL, and what it comes to.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Reading {
+    Value(String, Exact),
+    Undefined(String),
+    DivisionByZero(String),
 }
 
 /// How a condition came to be false.
@@ -68,7 +90,7 @@ impl<'m> Execution<'m> {
         mut failure: Failure,
         plan: &[Step],
         budget: &mut Budget,
-    ) -> Result<Verdict, Stop> {
+    ) -> Result<Failure, Stop> {
         let model = self.model;
         if let Cause::Unmet(unmet) = &mut failure.cause {
             let (whole, done) = match failure.step {
@@ -78,10 +100,10 @@ impl<'m> Execution<'m> {
             let mut parts = Vec::new();
             self.false_parts(&whole, &mut parts, budget)?;
             for (part, history) in parts.iter().zip(self.histories(&parts, done, budget)?) {
-                unmet.push(Unmet { text: part.text(model), span: part.condition.span, history });
+                unmet.push(self.describe(part, history));
             }
         }
-        Ok(Verdict::Invalid(failure))
+        Ok(failure)
     }
 
     pub(crate) fn holds(&mut self, of: &Instance<'m>, budget: &mut Budget) -> Result<bool, Stop> {
@@ -97,12 +119,20 @@ impl<'m> Execution<'m> {
     ) -> Result<Vec<Unmet>, Stop> {
         let mut parts = Vec::new();
         self.false_parts(whole, &mut parts, budget)?;
-        let unmet = |part: &Instance| Unmet {
-            text: part.text(self.model),
-            span: part.condition.span,
-            history: History::Unknown,
+        Ok(parts.iter().map(|part| self.describe(part, History::Unknown)).collect())
+    }
+
+    fn describe(&self, part: &Instance, history: History) -> Unmet {
+        let text = part.writer(self.model);
+        let read = |expression| match self.database.tables.evaluate(expression, &part.binding) {
+            Ok(value) => Reading::Value(text.expression(expression), value),
+            Err(Gap::Undefined(function)) => Reading::Undefined(text.expression(function)),
+            Err(Gap::Zero(_)) => Reading::DivisionByZero(text.expression(expression)),
         };
-        Ok(parts.iter().map(unmet).collect())
+        let operands = sides(part.condition).into_iter().flat_map(|it| leaves(it).chain([it]));
+        let operands = operands.filter(|operand| !matches!(operand, Expression::Number(_)));
+        let readings = operands.map(read).unique().collect();
+        Unmet { text: text.condition(part.condition), span: part.condition.span, history, readings }
     }
 
     pub(crate) fn prepare_instance(
@@ -205,14 +235,41 @@ fn replay<'m>(
                 *history = History::UndoneBy(index);
             }
         }
-        execution.apply(step, budget)?.expect("the step applied before");
+        execution.apply(step, None, budget)?.expect("the step applied before");
     }
     Ok(watches.into_iter().map(|(_, _, history)| history).collect())
 }
 
-/// A part of the goal, as PDDL.
-pub fn goal_text(model: &Model, part: &Condition) -> String {
-    Instance::new(part, &model.goal.variables, &[]).text(model)
+/// The sides of the comparisons that lie under no quantifier.
+fn sides(condition: &Condition) -> Vec<&Expression> {
+    match &condition.formula {
+        Formula::Compare(_, sides) => sides.iter().collect(),
+        Formula::Not(inner) => sides(inner),
+        Formula::And(parts) | Formula::Or(parts) => parts.iter().flat_map(sides).collect(),
+        Formula::Imply(premise, conclusion) => [sides(premise), sides(conclusion)].concat(),
+        Formula::Atom(_) | Formula::Equal(..) | Formula::Exists(..) | Formula::Forall(..) => vec![],
+    }
+}
+
+/// As in `(>= (fuel) 5) is false [(fuel) = 3]`.
+impl fmt::Display for Unmet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} is false", self.text)?;
+        if !self.readings.is_empty() {
+            write!(f, " [{}]", self.readings.iter().format(", "))?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Reading {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Value(text, value) => write!(f, "{text} = {value}"),
+            Self::Undefined(text) => write!(f, "{text} has no value"),
+            Self::DivisionByZero(text) => write!(f, "{text} divides by zero"),
+        }
+    }
 }
 
 impl<'m> Instance<'m> {
@@ -226,10 +283,21 @@ impl<'m> Instance<'m> {
     }
 
     fn new(condition: &'m Condition, variables: &'m Variables, arguments: &[ObjectId]) -> Self {
+        let given = variables.indices().take(arguments.len()).collect_vec();
+        Self::with(condition, variables, &given, arguments)
+    }
+
+    /// The variables that are `given` stand for `objects`.
+    pub fn with(
+        condition: &'m Condition,
+        variables: &'m Variables,
+        given: &[VariableId],
+        objects: &[ObjectId],
+    ) -> Self {
         let mut binding = Binding::new();
-        bind(&mut binding, variables, arguments);
-        let given = variables.indices().take(arguments.len()).collect();
-        Self { condition, variables, binding, given }
+        bind(&mut binding, variables, &[]);
+        given.iter().zip(objects).for_each(|(&id, &object)| binding[id] = object);
+        Self { condition, variables, binding, given: given.to_vec() }
     }
 
     pub fn conjuncts(&self) -> Vec<Self> {
@@ -238,37 +306,10 @@ impl<'m> Instance<'m> {
     }
 
     pub fn text(&self, model: &Model) -> String {
-        self.write(model, self.condition)
+        self.writer(model).condition(self.condition)
     }
 
-    fn write(&self, model: &Model, condition: &Condition) -> String {
-        let list = |head: &str, items: Vec<String>| {
-            items.iter().fold(format!("({head}"), |text, item| text + " " + item) + ")"
-        };
-        let term = |term: &Term| match *term {
-            Term::Variable(id) if !self.given.contains(&id) => self.variables[id].name.clone(),
-            term => model.objects[crate::query::value(term, &self.binding)].name.to_string(),
-        };
-        let write = |condition| self.write(model, condition);
-        let declare = |ids: &[VariableId]| {
-            let typed = |&id: &VariableId| {
-                let variable = &self.variables[id];
-                format!("{} - {}", variable.name, crate::names::type_text(model, variable))
-            };
-            format!("({})", ids.iter().map(typed).collect::<Vec<_>>().join(" "))
-        };
-        match &condition.formula {
-            Formula::Atom(atom) => {
-                list(&model.predicates[atom.predicate].name, atom.terms.iter().map(term).collect())
-            }
-            Formula::Equal(a, b) => list("=", vec![term(a), term(b)]),
-            Formula::Not(inner) => list("not", vec![write(inner)]),
-            Formula::And(parts) => list("and", parts.iter().map(write).collect()),
-            Formula::Or(parts) => list("or", parts.iter().map(write).collect()),
-            Formula::Imply(a, b) => list("imply", vec![write(a), write(b)]),
-            Formula::Exists(ids, body) => list("exists", vec![declare(ids), write(body)]),
-            Formula::Forall(ids, body) => list("forall", vec![declare(ids), write(body)]),
-            &Formula::Compare(_, _) => todo!(),
-        }
+    pub fn writer(&self, model: &'m Model) -> Text<'m> {
+        Text::new(model, self.variables, self.given.iter().map(|&id| (id, self.binding[id])))
     }
 }

@@ -3,7 +3,9 @@
 //! Each quantifier has variables of its own, so "exists" is just a conjunction that hides some
 //! variables, and "for all" is "there is no counterexample".
 
-use shakey_pddl::{Atom, Condition, Formula, Term, VariableId};
+use shakey_pddl::{Atom, Comparator, Condition, Expression, Formula, Term, VariableId};
+
+use crate::numbers::leaves;
 
 /// A formula with its free variables.
 #[derive(Clone)]
@@ -16,6 +18,7 @@ pub struct Node<'m> {
 pub enum Kind<'m> {
     Atom(&'m Atom),
     Equal(Term, Term),
+    Compare(Comparator, &'m [Expression; 2]),
     /// The variable stands for an object of its type.
     Typed(VariableId),
     Not(Box<Node<'m>>),
@@ -46,7 +49,9 @@ impl<'m> Node<'m> {
             Formula::Forall(variables, body) => {
                 signed(Self::new(body, false).exists(variables), !positive)
             }
-            &Formula::Compare(_, _) => todo!(),
+            Formula::Compare(comparator, sides) => {
+                signed(Self::of(Kind::Compare(*comparator, sides)), positive)
+            }
         }
     }
 
@@ -54,6 +59,13 @@ impl<'m> Node<'m> {
         let mut free: Vec<_> = match &kind {
             Kind::Atom(atom) => variables(&atom.terms).collect(),
             Kind::Equal(a, b) => variables(&[*a, *b]).collect(),
+            Kind::Compare(_, sides) => {
+                let terms = sides.iter().flat_map(leaves).map(|leaf| match leaf {
+                    Expression::Function(_, terms, _) => &terms[..],
+                    _ => &[],
+                });
+                terms.flat_map(variables).collect()
+            }
             Kind::Typed(variable) => vec![*variable],
             Kind::Not(inner) => inner.free.clone(),
             Kind::And(parts) | Kind::Or(parts) => {
@@ -75,9 +87,19 @@ impl<'m> Node<'m> {
     pub fn atoms(&self, visit: &mut impl FnMut(&'m Atom)) {
         match &self.kind {
             Kind::Atom(atom) => visit(atom),
-            Kind::Equal(..) | Kind::Typed(_) => {}
+            Kind::Equal(..) | Kind::Compare(..) | Kind::Typed(_) => {}
             Kind::Not(inner) => inner.atoms(visit),
             Kind::And(parts) | Kind::Or(parts) => parts.iter().for_each(|part| part.atoms(visit)),
+        }
+    }
+
+    /// Whether it reads any number.
+    pub fn compares(&self) -> bool {
+        match &self.kind {
+            Kind::Compare(..) => true,
+            Kind::Atom(_) | Kind::Equal(..) | Kind::Typed(_) => false,
+            Kind::Not(inner) => inner.compares(),
+            Kind::And(parts) | Kind::Or(parts) => parts.iter().any(Self::compares),
         }
     }
 

@@ -110,8 +110,10 @@ impl Kernels {
                 }
                 (Effect::When(_, inner), _) => self.supply(inner, arguments, left),
                 (Effect::Forall(_, inner), _) => self.supply(inner, None, left),
-                (Effect::Cost(..), _) => {}
-                (&Effect::Update(_), _) | (&Effect::Choice(_, _), _) => todo!(),
+                (Effect::Choice(alternatives, _), _) => {
+                    alternatives.iter().for_each(|it| self.supply(&it.effects, arguments, left));
+                }
+                (Effect::Cost(..) | Effect::Update(_), _) => {}
             }
         }
     }

@@ -3,28 +3,42 @@
 //! Nothing here is shared with the grounder, so a fault in either shows up as a disagreement. The
 //! state is a small database with one relation per predicate, and conditions are queries on it.
 
+mod constraints;
 mod derived;
+mod effects;
+mod exact;
 mod execution;
 mod failure;
 mod formula;
 mod kernels;
 mod names;
+mod numbers;
 mod plan_file;
 mod query;
 mod relation;
+mod score;
+mod snapshot;
 mod spelling;
 mod state;
+mod text;
+mod trace;
 mod walker;
 
+pub use constraints::{Breach, Moment, operands};
+pub use effects::Chooser;
+pub use exact::Exact;
 use execution::Execution;
-pub use execution::Transition;
-pub use failure::{Cause, Failure, History, Unmet, goal_text};
+pub use failure::{Cause, Failure, History, Reading, Unmet};
 pub use kernels::Kernels;
 pub use names::Names;
 pub use plan_file::{PlanFile, read_plan};
+pub use score::{Score, Violation};
 use shakey_budget::{Budget, Stop};
 use shakey_pddl::{Model, Number, Step};
+pub use snapshot::Snapshot;
 pub use state::State;
+pub use text::{Text, constraint_text, goal_text};
+pub use trace::{NewValue, Transition};
 pub use walker::{Rehearsal, Walker};
 
 /// What [`validate`] found.
@@ -36,17 +50,19 @@ pub enum Verdict {
     Invalid(Failure),
 }
 
-/// Executes `plan` from the initial state and tests the goal.
+/// Executes `plan` from the initial state, and tests the goal and the constraints.
 pub fn validate(model: &Model, plan: &[Step], budget: &mut Budget) -> Result<Verdict, Stop> {
-    Execution::new(model, budget)?.run(plan, None, budget)
+    let result = score(model, plan, None, budget)?;
+    Ok(result.map_or_else(Verdict::Invalid, |score| Verdict::Valid(score.cost)))
 }
 
-/// As [`validate`], but shows each step that applies to `observe`.
-pub fn trace(
+/// As [`validate`], but also lists the violated preferences, and shows each step that applies to
+/// `observe`.
+pub fn score(
     model: &Model,
     plan: &[Step],
-    observe: &mut dyn FnMut(Transition),
+    observe: Option<&mut dyn FnMut(Transition)>,
     budget: &mut Budget,
-) -> Result<Verdict, Stop> {
-    Execution::new(model, budget)?.run(plan, Some(observe), budget)
+) -> Result<Result<Score, Failure>, Stop> {
+    Execution::new(model, budget)?.run(plan, observe, budget)
 }

@@ -5,7 +5,9 @@
 
 use index_vec::IndexVec;
 use shakey_budget::{Budget, Stop};
-use shakey_pddl::{Atom, Model, ObjectId, Term, Variable, VariableId, Variables};
+use shakey_pddl::{
+    Atom, Comparator, Expression, Model, ObjectId, Term, Variable, VariableId, Variables,
+};
 
 use crate::formula::{Kind, Node};
 use crate::relation::Database;
@@ -19,6 +21,7 @@ pub type Query<'m> = Vec<Op<'m>>;
 pub enum Op<'m> {
     Holds(&'m Atom),
     Equal(Term, Term),
+    Compare(Comparator, &'m [Expression; 2]),
     /// Whether the inner query has an answer must equal the flag.
     Any(Query<'m>, bool),
     /// Matches each true atom found through an index.
@@ -93,7 +96,7 @@ impl<'a, 'm> Planner<'a, 'm> {
                 Kind::Or(branches) => query.push(self.union(branches, &part.free)?),
                 &Kind::Equal(a, b) if self.is_known(a) => query.push(Op::Copy(a, self.slot(b))),
                 &Kind::Equal(a, b) if self.is_known(b) => query.push(Op::Copy(b, self.slot(a))),
-                Kind::Equal(..) | Kind::Not(_) | Kind::Typed(_) => {
+                Kind::Equal(..) | Kind::Compare(..) | Kind::Not(_) | Kind::Typed(_) => {
                     query.extend(part.free.iter().find_map(|&id| self.enumerate(id)));
                     parts.push(part);
                 }
@@ -106,6 +109,7 @@ impl<'a, 'm> Planner<'a, 'm> {
         Ok(Some(match &node.kind {
             Kind::Atom(atom) => Op::Holds(atom),
             Kind::Equal(a, b) => Op::Equal(*a, *b),
+            Kind::Compare(comparator, sides) => Op::Compare(*comparator, sides),
             // Binding a variable has already checked its type.
             Kind::Typed(_) => return Ok(None),
             Kind::Not(inner) => Op::Any(self.conjunction(vec![inner])?, false),
@@ -160,7 +164,7 @@ impl<'a, 'm> Planner<'a, 'm> {
                     |part| self.answers(part) * objects.powf(open(node) - open(part));
                 parts.iter().map(with_the_rest).sum()
             }
-            Kind::Equal(..) | Kind::Not(_) => objects.powf(open(node) + 1.0),
+            Kind::Equal(..) | Kind::Compare(..) | Kind::Not(_) => objects.powf(open(node) + 1.0),
             Kind::Typed(_) => f64::INFINITY,
         }
     }
@@ -207,6 +211,7 @@ impl<'a> Runner<'a> {
                     self.database[atom.predicate].holds(values(&atom.terms, self.binding))
                 }
                 Op::Equal(a, b) => value(*a, self.binding) == value(*b, self.binding),
+                Op::Compare(comparator, sides) => self.compare(*comparator, sides)?,
                 Op::Any(inner, wanted) => self.any(inner)? == *wanted,
                 Op::Copy(term, slot) => self.matches(slot, value(*term, self.binding)),
                 Op::Scan(atom, index, slots) => {
@@ -233,6 +238,13 @@ impl<'a> Runner<'a> {
     /// Binds the variables of `slots` to `tuple`, if it fits.
     pub fn unify(&mut self, slots: &[Slot], tuple: &[ObjectId]) -> bool {
         slots.iter().zip(tuple).all(|(slot, &object)| self.matches(slot, object))
+    }
+
+    fn compare(&mut self, comparator: Comparator, sides: &[Expression; 2]) -> Result<bool, Stop> {
+        let sides = sides.each_ref().map(|side| self.database.tables.evaluate(side, self.binding));
+        let [Ok(left), Ok(right)] = sides else { return Ok(false) };
+        self.budget.tick(left.work() + right.work())?;
+        Ok(comparator.admits(left.cmp(&right)))
     }
 
     fn scan(

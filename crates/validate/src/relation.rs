@@ -1,6 +1,7 @@
 //! The atoms of one predicate.
 
 use std::hash::Hasher;
+use std::ops;
 
 use hashbrown::HashTable;
 use index_vec::IndexVec;
@@ -8,8 +9,29 @@ use rustc_hash::{FxHashMap, FxHasher};
 use shakey_budget::{Budget, Stop};
 use shakey_pddl::{ObjectId, PredicateId, Tuples};
 
-/// A state.
-pub type Database = IndexVec<PredicateId, Relation>;
+use crate::numbers::Tables;
+
+/// A state. Indexing it gives the relation of a predicate.
+pub struct Database {
+    pub relations: IndexVec<PredicateId, Relation>,
+    pub tables: Tables,
+}
+
+impl ops::Index<PredicateId> for Database {
+    type Output = Relation;
+
+    #[inline]
+    fn index(&self, predicate: PredicateId) -> &Relation {
+        &self.relations[predicate]
+    }
+}
+
+impl ops::IndexMut<PredicateId> for Database {
+    #[inline]
+    fn index_mut(&mut self, predicate: PredicateId) -> &mut Relation {
+        &mut self.relations[predicate]
+    }
+}
 
 /// Every tuple that was ever true has a row, which it keeps when it becomes false.
 #[derive(Clone, Default)]
@@ -57,8 +79,16 @@ impl Relation {
         &self.objects[row as usize * self.arity..][..self.arity]
     }
 
+    pub fn is_true(&self, row: u32) -> bool {
+        self.holds[row as usize]
+    }
+
+    pub fn true_rows(&self) -> impl Iterator<Item = u32> {
+        (0..self.rows()).filter(|&row| self.is_true(row))
+    }
+
     pub fn true_tuples(&self) -> impl Iterator<Item = &[ObjectId]> {
-        (0..self.rows()).filter(|&row| self.holds[row as usize]).map(|row| self.tuple(row))
+        self.true_rows().map(|row| self.tuple(row))
     }
 
     #[inline]
@@ -114,7 +144,7 @@ impl Relation {
             return Ok(known);
         }
         let mut index = Index { columns, ..Index::default() };
-        for row in (0..self.rows()).filter(|&row| self.holds[row as usize]) {
+        for row in self.true_rows() {
             budget.tick(50)?;
             index.insert(row, self.tuple(row));
         }

@@ -14,7 +14,7 @@ impl State {
     pub fn after(model: &Model, steps: &[Step], budget: &mut Budget) -> Result<Self, Stop> {
         let mut execution = Execution::new(model, budget)?;
         for step in steps {
-            if execution.apply(step, budget)?.is_err() {
+            if execution.apply(step, None, budget)?.is_err() {
                 break;
             }
         }

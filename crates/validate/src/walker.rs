@@ -3,28 +3,31 @@
 use std::collections::BTreeSet;
 
 use shakey_budget::{Budget, Stop};
-use shakey_pddl::{Model, Number, ObjectId, PredicateId, Step};
+use shakey_pddl::{FunctionId, Model, ObjectId, PredicateId, Step};
 
-use crate::execution::{Execution, Prepared};
+use crate::execution::{Execution, Prepared, Undo};
 use crate::failure::Instance;
 use crate::formula::Node;
 use crate::query::{Binding, bind};
-use crate::{Cause, Failure};
+use crate::trace::changing_predicates;
+use crate::{Cause, Chooser, Exact, Failure, Score};
 
-/// The current state. A method that a limit stops leaves it as it was.
+/// The current state, and what the states before it mean to the constraints. Costs are not carried
+/// from step to step. A method that a limit stops leaves the state as it was.
 pub struct Walker<'m> {
     pub(crate) execution: Execution<'m>,
     goal: Prepared<'m>,
     /// For each action, the query for its arguments. Prepared on first use.
     choices: Vec<Prepared<'m>>,
     binding: Binding,
+    /// The predicates that actions change.
+    pub(crate) changing: Vec<PredicateId>,
 }
 
 /// How a plan would go if it works.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rehearsal {
-    /// The metric's value, or else the number of steps.
-    pub cost: Number,
+    pub score: Score,
     /// The indices of the steps that change nothing.
     pub idle: Vec<usize>,
 }
@@ -35,14 +38,17 @@ impl<'m> Walker<'m> {
         let mut execution = Execution::new(model, budget)?;
         execution.journal = Some(Vec::new());
         let goal = execution.prepare_instance(&Instance::goal(model), true, budget)?;
-        Ok(Self { execution, goal, choices: Vec::new(), binding: Binding::new() })
+        let changing = changing_predicates(model);
+        Ok(Self { execution, goal, choices: Vec::new(), binding: Binding::new(), changing })
     }
 
     /// The true atoms that are not derived, each once.
     pub fn atoms(&self) -> impl Iterator<Item = (PredicateId, &[ObjectId])> {
         let Execution { model, database, .. } = &self.execution;
-        let basic =
-            database.iter_enumerated().filter(|&(id, _)| model.predicates[id].stratum.is_none());
+        let basic = database
+            .relations
+            .iter_enumerated()
+            .filter(|&(id, _)| model.predicates[id].stratum.is_none());
         basic.flat_map(|(id, relation)| relation.true_tuples().map(move |tuple| (id, tuple)))
     }
 
@@ -67,6 +73,18 @@ impl<'m> Walker<'m> {
         is_change
     }
 
+    /// The value of a function, if it has one.
+    pub fn value(&self, function: FunctionId, arguments: &[ObjectId]) -> Option<&Exact> {
+        self.execution.database.tables.get(function, arguments.iter().copied())
+    }
+
+    /// All the values that `function` has.
+    pub fn values(&self, function: FunctionId) -> impl Iterator<Item = (&[ObjectId], &Exact)> {
+        let tables = &self.execution.database.tables;
+        tables.defined(function).map(|(cell, value)| (tables.arguments(cell), value))
+    }
+
+    /// Whether the goal's condition holds. Constraints play no part in this.
     pub fn is_goal(&mut self, budget: &mut Budget) -> Result<bool, Stop> {
         bind(&mut self.binding, &self.execution.model.goal.variables, &[]);
         self.execution.runner(&self.goal, &mut self.binding, budget)?.any(&self.goal.query)
@@ -96,22 +114,32 @@ impl<'m> Walker<'m> {
                 },
             )?;
         }
-        // A step whose cost is undefined does not apply.
+        // An undefined value or a constraint may still rule a step out.
         for step in candidates {
-            if self.tentatively(|this| this.execution.apply(&step, budget))?.is_ok() {
+            let attempt = |this: &mut Self| this.execution.apply(&step, Some(&mut |_| 0), budget);
+            if self.tentatively(attempt, |_| false)?.is_ok() {
                 steps.push(step);
             }
         }
         Ok(steps)
     }
 
-    /// Applies `step`, or says why it does not apply.
+    /// Applies `step`, or says why it does not apply or which constraints it would break.
     pub fn apply(&mut self, step: &Step, budget: &mut Budget) -> Result<Result<(), Cause>, Stop> {
-        self.tentatively(|this| {
-            let result = this.step(step, budget)?;
-            this.journal().clear();
-            Ok(result)
-        })
+        self.tentatively(|this| this.step(step, None, budget), Result::is_ok)
+    }
+
+    /// As [`Self::apply`], where `choose` decides how uncertain effects turn out. Returns what the
+    /// step adds to `total-cost`.
+    pub fn apply_with(
+        &mut self,
+        step: &Step,
+        choose: &mut Chooser,
+        budget: &mut Budget,
+    ) -> Result<Result<Exact, Cause>, Stop> {
+        let result =
+            self.tentatively(|this| this.step(step, Some(choose), budget), Result::is_ok)?;
+        Ok(result.map(|()| self.execution.changes.cost.minus(&self.execution.ledger.cost)))
     }
 
     /// Executes `plan` and tests the goal, then takes it all back.
@@ -120,47 +148,80 @@ impl<'m> Walker<'m> {
         plan: &[Step],
         budget: &mut Budget,
     ) -> Result<Result<Rehearsal, Failure>, Stop> {
-        self.tentatively(|this| {
-            let mut idle = Vec::new();
-            for (index, step) in plan.iter().enumerate() {
-                let changes = this.journal().len();
-                if let Err(cause) = this.step(step, budget)? {
-                    return Ok(Err(Failure { step: Some(index), cause }));
-                } else if this.journal().len() == changes {
-                    idle.push(index);
-                }
-            }
-            if this.is_goal(budget)? {
-                return Ok(Ok(Rehearsal { cost: this.execution.cost, idle }));
-            }
-            let unmet = this.execution.unmet(&Instance::goal(this.execution.model), budget)?;
-            Ok(Err(Failure { step: None, cause: Cause::Unmet(unmet) }))
-        })
+        self.tentatively(|this| this.run(plan, budget), |_| false)
     }
 
-    fn step(&mut self, step: &Step, budget: &mut Budget) -> Result<Result<(), Cause>, Stop> {
-        let mut result = self.execution.apply(step, budget)?;
+    fn run(
+        &mut self,
+        plan: &[Step],
+        budget: &mut Budget,
+    ) -> Result<Result<Rehearsal, Failure>, Stop> {
+        let mut idle = Vec::new();
+        for (index, step) in plan.iter().enumerate() {
+            let changes = self.journal().len();
+            if let Err(cause) = self.step(step, None, budget)? {
+                return Ok(Err(Failure { step: Some(index), cause }));
+            } else if self.journal().len() == changes {
+                idle.push(index);
+            }
+        }
+        let end = match self.is_goal(budget)? {
+            true => self.execution.finish(budget)?,
+            false => {
+                let goal = Instance::goal(self.execution.model);
+                Err(Cause::Unmet(self.execution.unmet(&goal, budget)?))
+            }
+        };
+        Ok(end
+            .map(|score| Rehearsal { score, idle })
+            .map_err(|cause| Failure { step: None, cause }))
+    }
+
+    fn step(
+        &mut self,
+        step: &Step,
+        choose: Option<&mut Chooser>,
+        budget: &mut Budget,
+    ) -> Result<Result<(), Cause>, Stop> {
+        let mut result = self.execution.apply(step, choose, budget)?;
         if let Err(Cause::Unmet(unmet)) = &mut result {
-            *unmet = self
-                .execution
-                .unmet(&Instance::precondition(self.execution.model, step), budget)?;
+            let precondition = Instance::precondition(self.execution.model, step);
+            *unmet = self.execution.unmet(&precondition, budget)?;
         }
         Ok(result)
     }
 
-    /// Runs `job`, and undoes the changes that it leaves in the journal.
-    fn tentatively<T>(&mut self, job: impl FnOnce(&mut Self) -> T) -> T {
-        let cost = self.execution.cost;
+    /// Runs `job`, and undoes what it does to the state unless its result is to be `kept`.
+    fn tentatively<T>(
+        &mut self,
+        job: impl FnOnce(&mut Self) -> Result<T, Stop>,
+        kept: impl FnOnce(&T) -> bool,
+    ) -> Result<T, Stop> {
+        let (ledger, marks) = (self.execution.ledger.clone(), self.execution.marks.clone());
         let result = job(self);
-        while let Some((predicate, row)) = self.journal().pop() {
-            self.execution.database[predicate].flip(row);
-            self.execution.derived.invalidate(predicate);
+        self.execution.ledger = ledger;
+        if result.as_ref().is_ok_and(kept) {
+            self.journal().clear();
+            return result;
         }
-        (self.execution.cost, self.execution.steps) = (cost, 0);
+        self.execution.marks = marks;
+        while let Some(undo) = self.journal().pop() {
+            let Execution { database, derived, .. } = &mut self.execution;
+            match undo {
+                Undo::Atom(predicate, row) => {
+                    database[predicate].flip(row);
+                    derived.invalidate(predicate);
+                }
+                Undo::Value(cell, value) => {
+                    database.tables.replace(cell, value);
+                    derived.invalidate_comparisons();
+                }
+            }
+        }
         result
     }
 
-    fn journal(&mut self) -> &mut Vec<(PredicateId, u32)> {
+    fn journal(&mut self) -> &mut Vec<Undo> {
         self.execution.journal.as_mut().expect("a walker keeps a journal")
     }
 }

@@ -23,7 +23,15 @@ impl Fault {
         match cause {
             Cause::Arguments => unreachable!("reading a step checks its arguments"),
             Cause::Undefined(value, _) => listed += &format!("needs {value}, which has no value"),
-            Cause::Arithmetic(_) => listed += "has a cost that divides by zero or overflows",
+            Cause::DivisionByZero(zero, _) => {
+                listed += &format!("divides by {zero}, which is zero")
+            }
+            Cause::Overflow(value, _) => listed += &format!("makes {value} overflow"),
+            Cause::Uncertain(_) => listed += "has an uncertain outcome",
+            Cause::Broken(breaches) => {
+                listed += &format!("breaks {}: {}", breaches[0].text, breaches[0].reason);
+                unmet.extend(breaches.into_iter().map(|breach| breach.text));
+            }
             Cause::Unmet(conditions) => {
                 unmet.extend(conditions.into_iter().map(|condition| condition.text));
                 listed += &format!("needs {}", unmet[..unmet.len().min(LISTED)].join(" and "));

@@ -130,7 +130,9 @@ impl Replanner {
         let (lines, mut report) = world.read_plan(plan, budget)?;
         let steps: Vec<_> = lines.iter().flatten().cloned().collect();
         let (answer, mut fault) = match world.rehearse(&steps, budget)? {
-            Ok(rehearsal) => (Ok(Found { steps, cost: rehearsal.cost, is_replanned: false }), None),
+            Ok(rehearsal) => {
+                (Ok(Found { steps, cost: rehearsal.score.cost, is_replanned: false }), None)
+            }
             Err(fault) => (self.revise(world, &steps, false, budget)?, Some(fault)),
         };
         if let Some(Fault { step: Some((index, _)), .. }) = &mut fault {
@@ -167,8 +169,10 @@ impl Replanner {
         };
         // No limit applies here, so that a plan that was found is never lost.
         let rehearsal = world.rehearse(&steps, &mut Budget::default())?;
-        let cost =
-            rehearsal.map_err(|fault| Error::Internal(format!("a repair is wrong: {fault}")))?.cost;
+        let cost = rehearsal
+            .map_err(|fault| Error::Internal(format!("a repair is wrong: {fault}")))?
+            .score
+            .cost;
         let changed = changes(old, &steps);
         let mended = Found { is_replanned: changed == old.len() + steps.len(), steps, cost };
         if changed <= 3 + old.len() / 5 {
