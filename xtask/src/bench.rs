@@ -5,7 +5,7 @@ use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::{Context, Result, ensure};
 use itertools::{Itertools, iproduct};
@@ -13,10 +13,10 @@ use regex::Regex;
 
 use crate::measure::{cores, in_parallel, pin};
 use crate::planner::{Catalogue, Entrant};
-use crate::records::{self, RUNS, Run, Task};
+use crate::records::{self, Run, Task};
 use crate::report::Report;
-use crate::root;
 use crate::run::Runner;
+use crate::{results, root, slurm};
 
 #[derive(clap::Args)]
 pub struct Setup {
@@ -52,52 +52,78 @@ pub struct Bench {
     /// GiB of address space for each process
     #[arg(long, value_name = "GIB", default_value_t = 8)]
     memory_limit: u64,
-    /// One-thread runs at a time, each on a core of its own
-    #[arg(long, value_name = "N", default_value = "1")]
-    jobs: NonZeroUsize,
+    /// One-thread runs at a time, each on a core of its own [default: 1]; or Slurm jobs at a time
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
     /// Drop all of this planner's results first
     #[arg(long, value_name = "PLANNER")]
     redo: Vec<String>,
+    /// Submit the runs to Slurm as a job array, with this many in each job
+    #[arg(long, value_name = "RUNS")]
+    slurm: Option<NonZeroUsize>,
 }
 
 impl Bench {
     pub fn run(self) -> Result<()> {
-        self.complete()?;
+        let (tasks, entrants) = (self.tasks()?, self.entrants()?);
+        let missing = self.missing(&tasks, &entrants)?;
+        match self.slurm {
+            _ if missing.is_empty() => {}
+            Some(pack) => {
+                return slurm::submit(&missing, self.runner()?, &self.planners, pack, self.jobs);
+            }
+            None => self.make(missing)?,
+        }
         Report::new(self.results, self.planners).run()
     }
 
-    /// Makes the runs that the results lack.
-    fn complete(&self) -> Result<()> {
-        let catalogue = Catalogue::load()?;
-        let entrant = |label: &String| catalogue.entrant(label, self.time_limit);
-        let entrants: Vec<_> = self.planners.iter().unique().map(entrant).try_collect()?;
-        let (tasks, cores) = (self.tasks()?, cores()?);
-        let widest =
-            entrants.iter().map(|entrant| entrant.threads).fold(self.jobs.get(), usize::max);
+    /// Runs `planners` afresh on all of `benchmarks/NAME.tsv`.
+    pub fn afresh(name: &str, planners: &[&str], setup: Setup, seconds: f64) -> Result<Vec<Run>> {
+        let bench = Self {
+            results: root().join("target/bench").join(name),
+            planners: planners.iter().map(|&name| name.into()).collect(),
+            setup,
+            suite: root().join(format!("benchmarks/{name}.tsv")),
+            only: None,
+            every: NonZeroUsize::MIN,
+            time_limit: seconds,
+            memory_limit: 8,
+            jobs: None,
+            redo: Vec::new(),
+            slurm: None,
+        };
+        if bench.results.exists() {
+            fs::remove_dir_all(&bench.results)?;
+        }
+        bench.make(bench.missing(&bench.tasks()?, &bench.entrants()?)?)?;
+        results::merge(&bench.results, &[])
+    }
+
+    /// Makes `runs` on this machine.
+    fn make(&self, runs: Vec<(&Task, &Entrant)>) -> Result<()> {
+        let (jobs, cores) = (self.jobs.map_or(1, NonZeroUsize::get), cores()?);
+        let widest = runs.iter().map(|(_, entrant)| entrant.threads).fold(jobs, usize::max);
         ensure!(widest <= cores.len(), "this needs {widest} cores, and has {}", cores.len());
-        let earlier = self.earlier_runs(&entrants)?;
-        let runner = self.runner()?;
-
-        // Interleaved by task, so that a change in the machine's load hits all planners alike.
-        let done: HashSet<_> = earlier.iter().map(|run| (&run.problem, &run.planner)).collect();
-        let (shared, alone): (Vec<_>, Vec<_>) = iproduct!(&tasks, &entrants)
-            .filter(|(task, entrant)| !done.contains(&(&task.problem, &entrant.label)))
-            .partition(|(_, entrant)| entrant.threads == 1 && self.jobs.get() > 1);
-
-        let total = shared.len() + alone.len();
-        let table = Mutex::new((records::rewrite(&self.results.join(RUNS), &earlier)?, 0));
+        let (runner, total, count) = (self.runner()?, runs.len(), AtomicUsize::new(1));
         let work = |worker: usize, &(task, entrant): &(&Task, &Entrant)| {
             pin(&cores[worker..][..entrant.threads])?;
-            let run = runner.run(entrant, task, worker)?;
-            let (writer, count) = &mut *table.lock().expect("no worker panics");
-            *count += 1;
-            let Run { planner, problem, status, wall_s, .. } = &run;
-            eprintln!("[{count}/{total}] {problem} {planner}: {status:?}, {wall_s:.3} s");
-            writer.serialize(&run)?;
-            Ok(writer.flush()?)
+            let run = runner.run(entrant, task, &worker.to_string())?;
+            eprintln!("[{}/{total}] {run}", count.fetch_add(1, Relaxed));
+            results::save(&self.results, run)
         };
-        in_parallel(&shared, self.jobs.get(), work)?;
+        let (shared, alone): (Vec<_>, Vec<_>) =
+            runs.into_iter().partition(|(_, entrant)| entrant.threads == 1 && jobs > 1);
+        in_parallel(&shared, jobs, work)?;
         in_parallel(&alone, 1, work)
+    }
+
+    fn entrants(&self) -> Result<Vec<Entrant>> {
+        let catalogue = Catalogue::load()?;
+        self.planners
+            .iter()
+            .unique()
+            .map(|label| catalogue.entrant(label, self.time_limit))
+            .collect()
     }
 
     fn tasks(&self) -> Result<Vec<Task>> {
@@ -112,22 +138,28 @@ impl Bench {
         Ok(tasks)
     }
 
-    fn earlier_runs(&self, entrants: &[Entrant]) -> Result<Vec<Run>> {
-        let path = self.results.join(RUNS);
-        let mut runs: Vec<Run> = if path.exists() { records::read(&path)? } else { Vec::new() };
-        runs.retain(|run| !self.redo.contains(&run.planner));
-        for (run, Entrant { label, seconds, .. }) in iproduct!(&runs, entrants) {
+    /// The runs that the results lack. They are interleaved by task, so that a change in the
+    /// machine's load hits all planners alike.
+    fn missing<'a>(
+        &self,
+        tasks: &'a [Task],
+        entrants: &'a [Entrant],
+    ) -> Result<Vec<(&'a Task, &'a Entrant)>> {
+        fs::create_dir_all(&self.results)?;
+        let earlier = results::merge(&self.results, &self.redo)?;
+        for (run, Entrant { label, seconds, .. }) in iproduct!(&earlier, entrants) {
             ensure!(
                 run.planner != *label
                     || (run.limit_s, run.limit_gib) == (*seconds, self.memory_limit),
                 "{label} has results under other limits: use another folder, or --redo {label}"
             );
         }
-        Ok(runs)
+        let done: HashSet<_> = earlier.iter().map(|run| (&run.problem, &run.planner)).collect();
+        let all = iproduct!(tasks, entrants);
+        Ok(all.filter(|(task, entrant)| !done.contains(&(&task.problem, &entrant.label))).collect())
     }
 
     fn runner(&self) -> Result<Runner> {
-        fs::create_dir_all(&self.results)?;
         Ok(Runner {
             shakey: absolute(&self.setup.shakey.clone().map_or_else(build_shakey, Ok)?)?,
             tasks: absolute(&self.setup.tasks)?,
@@ -135,32 +167,6 @@ impl Bench {
             gib: self.memory_limit,
         })
     }
-}
-
-/// Fails unless shakey, on up to four threads, solves every task of the smoke suite.
-pub fn smoke(setup: Setup) -> Result<()> {
-    let results = root().join("target/bench/smoke");
-    let bench = Bench {
-        results: results.clone(),
-        planners: vec![format!("shakey:{}", cores()?.len().min(4))],
-        setup,
-        suite: root().join("benchmarks/smoke.tsv"),
-        only: None,
-        every: NonZeroUsize::MIN,
-        time_limit: 60.0,
-        memory_limit: 8,
-        jobs: NonZeroUsize::MIN,
-        redo: Vec::new(),
-    };
-    if results.exists() {
-        fs::remove_dir_all(&results)?;
-    }
-    bench.complete()?;
-    let runs: Vec<Run> = records::read(&results.join(RUNS))?;
-    let failed = runs.iter().filter(|run| !run.solved()).map(|run| &run.problem).join(", ");
-    ensure!(failed.is_empty(), "not solved: {failed}");
-    println!("Solved and validated {} tasks.", runs.len());
-    Ok(())
 }
 
 fn build_shakey() -> Result<PathBuf> {

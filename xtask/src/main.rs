@@ -3,12 +3,15 @@
 
 mod bench;
 mod browser;
+mod checks;
 mod cross_check;
 mod measure;
 mod planner;
 mod records;
 mod report;
+mod results;
 mod run;
+mod slurm;
 
 use std::path::Path;
 
@@ -26,10 +29,14 @@ enum Command {
     CrossCheck(cross_check::CrossCheck),
     /// Solve and validate one small task of each domain
     Smoke(bench::Setup),
+    /// Check that Fast Downward finds the same optimal costs on shakey's SAS as on its own
+    Formats(checks::Formats),
     /// Test the pages of `--report` in headless Chromium
     Browser,
     #[command(hide = true)]
     Supervise(measure::Job),
+    #[command(hide = true)]
+    Work(slurm::Work),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -37,9 +44,11 @@ fn main() -> anyhow::Result<()> {
         Command::Bench(bench) => bench.run(),
         Command::Report(report) => report.run(),
         Command::CrossCheck(check) => check.run(),
-        Command::Smoke(setup) => bench::smoke(setup),
+        Command::Smoke(setup) => checks::smoke(setup),
+        Command::Formats(formats) => formats.run(),
         Command::Browser => browser::test(),
         Command::Supervise(job) => job.supervise(),
+        Command::Work(work) => work.run(),
     }
 }
 

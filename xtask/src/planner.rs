@@ -8,6 +8,8 @@ use itertools::Itertools;
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
+use crate::records::Status;
+
 /// What a planner promises.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -17,7 +19,9 @@ pub enum Kind {
     Optimal,
     /// Its best plan so far counts when time is up.
     Anytime,
-    /// A translator or checker, which only has to exit with 0.
+    /// Its output is a policy, in shakey's JSON.
+    Policy,
+    /// It leaves nothing to validate, as with a translator or a checker.
     NoPlan,
 }
 
@@ -28,6 +32,8 @@ pub struct Planner {
     pub fallback: Option<Box<Planner>>,
     words: Vec<String>,
     statistics: BTreeMap<Statistic, Regex>,
+    verdicts: Vec<(Status, Regex)>,
+    steps: Option<Regex>,
 }
 
 /// A number that a planner may print.
@@ -38,6 +44,7 @@ pub enum Statistic {
     Evaluated,
     SearchS,
     Operators,
+    Probability,
 }
 
 /// A planner with its share of the machine, written `NAME[:THREADS][@SECONDS]`.
@@ -63,6 +70,9 @@ struct Entry {
     kind: Kind,
     statistics: Option<String>,
     fallback: Option<String>,
+    #[serde(default)]
+    verdicts: Vec<(Status, String)>,
+    steps: Option<String>,
 }
 
 impl Catalogue {
@@ -98,7 +108,10 @@ impl Catalogue {
             }
         }
         let substitute = entry.fallback.as_ref().map(|name| self.planner(name)).transpose()?;
+        let verdict = |(status, pattern): &(_, String)| Regex::new(pattern).map(|it| (*status, it));
         Ok(Planner {
+            verdicts: entry.verdicts.iter().map(verdict).try_collect()?,
+            steps: entry.steps.as_deref().map(Regex::new).transpose()?,
             kind: entry.kind,
             fallback: substitute.map(Box::new),
             words: shlex::split(&entry.command)
@@ -116,6 +129,35 @@ impl Planner {
             None => word.clone(),
         };
         self.words.iter().map(fill).collect()
+    }
+
+    /// How a run ended, by the planner's own account. Unless it has `verdicts`, that is an exit
+    /// code of Fast Downward's, which shakey shares.
+    pub fn verdict(&self, exit_code: Option<i32>, log: &[u8]) -> Status {
+        if !self.verdicts.is_empty() {
+            let found = self.verdicts.iter().find(|(_, pattern)| pattern.is_match(log));
+            return found.map_or(Status::Error, |&(status, _)| status);
+        }
+        match exit_code {
+            Some(0) => Status::Solved,
+            Some(10 | 11) => Status::Unsolvable,
+            Some(12) => Status::GaveUp,
+            Some(20 | 22 | 24) => Status::MemoryLimit,
+            Some(21 | 23) => Status::TimeLimit,
+            Some(34) => Status::Unsupported,
+            _ => Status::Error,
+        }
+    }
+
+    /// The plan file of a planner that prints its steps instead of writing one.
+    pub fn printed_plan(&self, log: &[u8]) -> Option<Vec<u8>> {
+        let steps = self.steps.as_ref()?.captures_iter(log).filter_map(|step| step.get(1));
+        Some(steps.flat_map(|step| [b"(", step.as_bytes(), b")\n"].concat()).collect())
+    }
+
+    /// How many runs it takes at most, with the fallbacks.
+    pub fn attempts(&self) -> usize {
+        1 + self.fallback.as_ref().map_or(0, |substitute| substitute.attempts())
     }
 
     /// The first value of `statistic` in `log`.
@@ -138,6 +180,18 @@ mod tests {
                 catalogue.planner(name).unwrap().command(&keys.map(|key| (key, "x".into())));
             assert!(!command.concat().contains('{'), "{command:?}");
         }
+    }
+
+    #[test]
+    fn a_planner_with_no_exit_codes_is_read_from_its_output() {
+        let planner = Catalogue::load().unwrap().planner("ferroplan").unwrap();
+        let log =
+            b"ff: found legal plan as follows\n\nstep    0: GO A B\n        1: STOP\n        \
+            2: REACH-GOAL\n     \n\ntime spent:    0.00 seconds\n      3 initial groups\n";
+        assert_eq!(planner.verdict(Some(0), log), Status::Solved);
+        assert_eq!(planner.printed_plan(log).unwrap(), b"(GO A B)\n(STOP)\n");
+        assert_eq!(planner.verdict(Some(0), b"problem proven unsolvable."), Status::Unsolvable);
+        assert_eq!(planner.verdict(Some(0), b"ff: parse error"), Status::Error);
     }
 
     #[test]

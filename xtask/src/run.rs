@@ -3,14 +3,19 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
+use regex::bytes::Regex;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::measure::{Job, LOG, Measurement};
 use crate::planner::{Entrant, Kind, Planner, Statistic};
 use crate::records::{Run, Status, Task};
 
 /// What all runs share. The paths are absolute.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Runner {
     pub shakey: PathBuf,
     pub tasks: PathBuf,
@@ -20,7 +25,7 @@ pub struct Runner {
 
 impl Runner {
     /// Runs `entrant` in a scratch folder that belongs to `worker`.
-    pub fn run(&self, entrant: &Entrant, task: &Task, worker: usize) -> Result<Run> {
+    pub fn run(&self, entrant: &Entrant, task: &Task, worker: &str) -> Result<Run> {
         let scratch = self.results.join(format!("scratch-{worker}"));
         let mut planner = &entrant.planner;
         loop {
@@ -58,7 +63,10 @@ impl Runner {
             problem: task.problem.clone(),
             limit_s: entrant.seconds,
             limit_gib: self.gib,
-            status: claimed_status(&measured, entrant.seconds),
+            status: match measured.wall_s > entrant.seconds {
+                true => Status::TimeLimit,
+                false => planner.verdict(measured.exit_code, &log),
+            },
             wall_s: measured.wall_s,
             peak_mib: measured.peak_mib,
             cost: None,
@@ -66,19 +74,50 @@ impl Runner {
             evaluated: planner.read(Statistic::Evaluated, &log),
             search_s: planner.read(Statistic::SearchS, &log),
             operators: planner.read(Statistic::Operators, &log),
+            maximize: maximizes(&fs::read(self.tasks.join(&task.problem))?),
+            probability: planner.read(Statistic::Probability, &log),
+            unchecked: false,
         };
-        self.judge_plans(&mut run, task, scratch)?;
+        if let Some(plan) = planner.printed_plan(&log).filter(|_| run.solved()) {
+            fs::write(scratch.join("plan"), plan)?;
+        }
+        match planner.kind {
+            Kind::Policy => self.judge_policy(&mut run, task, &scratch.join(LOG), &measured)?,
+            _ => self.judge_plans(&mut run, task, scratch)?,
+        }
         if matches!(run.status, Status::InvalidPlan | Status::Error) {
             keep(&scratch.join(LOG), &run.kept(&self.results, "log"))?;
         }
         Ok(run)
     }
 
-    /// Validates every plan. Keeps the cheapest, or an invalid one, and corrects the status.
+    /// Validates and keeps a policy. That visits every state which it can reach, so it gets no
+    /// more time than the planner had.
+    fn judge_policy(
+        &self,
+        run: &mut Run,
+        task: &Task,
+        log: &Path,
+        job: &Measurement,
+    ) -> Result<()> {
+        // Like an anytime planner, one that is stopped may still hand over what it has.
+        if job.exit_code != Some(0) {
+            return Ok(());
+        }
+        let limits =
+            [format!("--time-limit={}", run.limit_s), format!("--memory-limit={}G", self.gib)];
+        let verdict = self.validate(task, log, &limits)?;
+        run.unchecked = matches!(verdict["status"].as_str(), Some("time-limit" | "memory-limit"));
+        let stands = run.unchecked || verdict["status"] == "valid";
+        run.status = if stands { Status::Solved } else { Status::InvalidPlan };
+        if stands { keep(log, &run.kept(&self.results, "policy")) } else { Ok(()) }
+    }
+
+    /// Validates every plan. Keeps the best, or an invalid one, and corrects the status.
     fn judge_plans(&self, run: &mut Run, task: &Task, scratch: &Path) -> Result<()> {
         let costed = plan_files(scratch).map(|plan| Ok((self.cost(task, &plan)?, plan)));
         let costed: Vec<_> = costed.collect::<Result<_>>()?;
-        let rank = |cost: Option<f64>| cost.unwrap_or(f64::NEG_INFINITY);
+        let rank = |cost: Option<f64>| cost.map_or(f64::NEG_INFINITY, |cost| run.loss(cost));
         let best = costed.into_iter().min_by(|a, b| rank(a.0).total_cmp(&rank(b.0)));
         let Some((cost, plan)) = best else {
             if run.solved() && run.kind != Kind::NoPlan {
@@ -97,28 +136,27 @@ impl Runner {
 
     /// The cost of `plan`, if `shakey validate` accepts it.
     fn cost(&self, task: &Task, plan: &Path) -> Result<Option<f64>> {
+        let verdict = self.validate(task, plan, &[])?;
+        Ok(verdict["cost"].as_f64().filter(|_| verdict["status"] == "valid"))
+    }
+
+    fn validate(&self, task: &Task, file: &Path, options: &[String]) -> Result<Value> {
         let output = Command::new(&self.shakey)
             .args(["validate", "--json"])
-            .args([&self.tasks.join(&task.domain), &self.tasks.join(&task.problem), plan])
+            .args([&self.tasks.join(&task.domain), &self.tasks.join(&task.problem), file])
+            .args(options)
             .output()?;
-        let verdict: serde_json::Value = serde_json::from_slice(&output.stdout)
-            .with_context(|| format!("`shakey validate` gave no verdict on {}", plan.display()))?;
-        Ok(verdict["cost"].as_f64().filter(|_| verdict["status"] == "valid"))
+        serde_json::from_slice(&output.stdout)
+            .with_context(|| format!("`shakey validate` gave no verdict on {}", file.display()))
     }
 }
 
-/// Reads Fast Downward's exit codes, which shakey shares.
-fn claimed_status(measured: &Measurement, limit_s: f64) -> Status {
-    match measured.exit_code {
-        _ if measured.wall_s > limit_s => Status::TimeLimit,
-        Some(0) => Status::Solved,
-        Some(10 | 11) => Status::Unsolvable,
-        Some(12) => Status::GaveUp,
-        Some(20 | 22 | 24) => Status::MemoryLimit,
-        Some(21 | 23) => Status::TimeLimit,
-        Some(34) => Status::Unsupported,
-        _ => Status::Error,
-    }
+/// Whether the problem's metric is one to maximise.
+fn maximizes(problem: &[u8]) -> bool {
+    static METRIC: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?im-u)^[^;\n]*:metric(\s|;.*\n)+maximize").expect("the pattern is valid")
+    });
+    METRIC.is_match(problem)
 }
 
 /// The files `plan`, `plan.1`, `plan.2` and so on.

@@ -12,7 +12,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
-use crate::records::{self, KnownCost, RUNS, Run};
+use crate::records::{self, Known, Run};
+use crate::{results, root};
 
 const ANY: Range<f64> = 0.0..f64::INFINITY;
 
@@ -43,10 +44,10 @@ impl Report {
     }
 
     pub fn run(self) -> Result<()> {
-        let runs: Vec<Run> = records::read(&self.results.join(RUNS))?;
-        let known: Vec<KnownCost> =
-            records::read(&crate::root().join("benchmarks/optimal-costs.tsv"))?;
-        let known = known.iter().map(|known| (known.problem.as_str(), known.cost)).collect();
+        let runs = results::merge(&self.results, &[])?;
+        let mut known: Vec<Known> = records::read(&root().join("benchmarks/optimal-costs.tsv"))?;
+        known.extend(records::read(&root().join("benchmarks/known-policies.tsv"))?);
+        let known = known.iter().map(|known| (known.problem.as_str(), known)).collect();
         let rows = self.rows(&runs);
         ensure!(!rows.is_empty(), "no task has results for all of {}", self.planners.join(", "));
 
@@ -89,7 +90,7 @@ impl Report {
         let mut comparisons = peers.map(|(peer, name)| (name.as_str(), beside(peer))).collect_vec();
         if comparisons.len() > 1 {
             let order = |a: &&&Run, b: &&&Run| {
-                b.solved().cmp(&a.solved()).then(a.wall_s.total_cmp(&b.wall_s))
+                b.decided().cmp(&a.decided()).then(a.wall_s.total_cmp(&b.wall_s))
             };
             let fastest =
                 rows.iter().filter_map(|row| Some((row[0], *row[1..].iter().min_by(order)?)));

@@ -22,7 +22,7 @@ const COLOURS: [RGBColor; 6] = [
     RGBColor(86, 180, 233),
 ];
 
-/// The number of tasks that each planner solves within a given time.
+/// The number of tasks that each planner decides within a given time.
 pub fn cactus(path: &Path, rows: &[Row]) -> Result<()> {
     let longest = rows[0].iter().map(|run| run.limit_s).fold(SHORTEST, f64::max);
     let canvas = SVGBackend::new(path, (760, 460)).into_drawing_area();
@@ -35,12 +35,12 @@ pub fn cactus(path: &Path, rows: &[Row]) -> Result<()> {
         .label_style(FONT)
         .x_label_formatter(&tick)
         .x_desc("Seconds")
-        .y_desc(format!("Tasks solved, of {}", rows.len()))
+        .y_desc(format!("Tasks decided, of {}", rows.len()))
         .draw()?;
     for ((column, first), colour) in rows[0].iter().enumerate().zip(COLOURS.iter().cycle()) {
-        let solved = rows.iter().map(|row| row[column]).filter(|run| run.solved());
+        let decided = rows.iter().map(|row| row[column]).filter(|run| run.decided());
         let times =
-            solved.map(|run| run.wall_s.min(run.limit_s).max(SHORTEST)).sorted_by(f64::total_cmp);
+            decided.map(|run| run.wall_s.min(run.limit_s).max(SHORTEST)).sorted_by(f64::total_cmp);
         let edges = [SHORTEST].into_iter().chain(times).chain([first.limit_s]).tuple_windows();
         let steps = edges.enumerate().flat_map(|(count, (from, to))| [(from, count), (to, count)]);
         let style = colour.stroke_width(2);
@@ -81,7 +81,7 @@ pub fn scatter(path: &Path, peer: &str, pairs: &[Pair]) -> Result<()> {
             EmptyElement::at(ends[0]) + Text::new(format!("{factor}x"), (22, -16), FONT)
         ])?;
     }
-    let time = |run: &Run| if run.solved() { run.wall_s.max(SHORTEST) } else { unsolved };
+    let time = |run: &Run| if run.decided() { run.wall_s.max(SHORTEST) } else { unsolved };
     let point = |&(first, peer): &Pair| {
         Circle::new((time(peer), time(first)), 4, COLOURS[0].mix(0.6).filled())
     };

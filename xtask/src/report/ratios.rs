@@ -1,5 +1,7 @@
 //! The first planner's figures divided by a peer's, task by task.
 
+use std::cmp::Ordering::{Equal, Greater, Less};
+
 use itertools::Itertools;
 
 use super::{Pair, table};
@@ -19,13 +21,14 @@ const fn lower(name: &'static str, value: fn(&Run) -> Option<f64>) -> Metric {
     Metric { name, more_is_better: false, value }
 }
 
-/// Rates need only a search that reported its counts. The rest need a solved task.
-const METRICS: [Metric; 7] = [
-    higher("Speed", |run| run.solved().then_some(1.0 / run.wall_s)),
+/// Rates need only a search that reported its counts. The rest need a decided task.
+const METRICS: [Metric; 8] = [
+    higher("Speed", |run| run.decided().then_some(1.0 / run.wall_s)),
     higher("Expansions per second", |run| rate(run.expanded?, run.search_s?)),
     higher("Evaluations per second", |run| rate(run.evaluated?, run.search_s?)),
-    lower("Peak memory", |run| run.solved().then_some(run.peak_mib)),
-    lower("Cost", |run| run.cost),
+    lower("Peak memory", |run| run.decided().then_some(run.peak_mib)),
+    lower("Cost", |run| run.cost.filter(|&cost| !run.maximize && cost >= 0.0)),
+    higher("Maximised metric", |run| run.cost.filter(|&value| run.maximize && value >= 0.0)),
     lower("Expansions", |run| run.solved().then_some(run.expanded? as f64)),
     lower("Operators", |run| run.solved().then_some(run.operators? as f64)),
 ];
@@ -35,8 +38,12 @@ fn rate(count: u64, seconds: f64) -> Option<f64> {
 }
 
 impl Metric {
-    /// `None` if a side lacks the figure, or if just one side has 0, which no mean could absorb.
+    /// `None` if the sides contradict each other, if one lacks the figure, or if just one has 0,
+    /// which no mean could absorb.
     fn ratio(&self, (first, peer): Pair) -> Option<f64> {
+        if first.decided() && peer.decided() && first.status != peer.status {
+            return None;
+        }
         let (first, peer) = ((self.value)(first)?, (self.value)(peer)?);
         Some(if first == peer { 1.0 } else { first / peer }).filter(|ratio| ratio.is_normal())
     }
@@ -64,10 +71,11 @@ impl Metric {
     }
 }
 
-/// Each metric's geometric mean and worst cases, then the difference in time.
+/// Each metric's geometric mean and worst cases, then the differences in quality and in time.
 pub fn means(pairs: &[Pair]) -> String {
     let header = ["Ratio", "Better", "Tasks", "Geometric mean", "Worst task", "Worst domain"];
-    let means = table(header, METRICS.iter().filter_map(|metric| metric.line(pairs)));
+    let means =
+        table(header, METRICS.iter().filter_map(|metric| metric.line(pairs))) + &quality(pairs);
     let solved = pairs.iter().filter(|(first, peer)| first.solved() && peer.solved());
     let extra_ms = solved.map(|(first, peer)| (1e3 * (first.wall_s - peer.wall_s), &first.problem));
     let extra_ms = extra_ms.sorted_by(|a, b| a.0.total_cmp(&b.0)).collect_vec();
@@ -78,18 +86,36 @@ pub fn means(pairs: &[Pair]) -> String {
     )
 }
 
-/// Both sides' times and every ratio, for each task.
+/// Counts tasks, since a metric that can be zero or negative has no meaningful ratios.
+fn quality(pairs: &[Pair]) -> String {
+    let rank = |run: &Run| run.cost.map_or(f64::INFINITY, |cost| run.loss(cost));
+    let planned = pairs.iter().filter(|(_, peer)| peer.cost.is_some());
+    let orders = planned.map(|(first, peer)| rank(first).total_cmp(&rank(peer))).collect_vec();
+    let [better, equal, worse] =
+        [Less, Equal, Greater].map(|order| orders.iter().filter(|&&it| it == order).count());
+    match orders.len() {
+        0 => String::new(),
+        all => format!(
+            "Against the peer's {all} plans: {better} better, {equal} equal, {worse} worse or missing.\n\n"
+        ),
+    }
+}
+
+/// Both sides' times and metric values, and every ratio, for each task.
 pub fn each_task(pairs: &[Pair]) -> String {
     let time = |run: &Run| {
-        if run.solved() { format!("{:.4} s", run.wall_s) } else { format!("{:?}", run.status) }
+        if run.decided() { format!("{:.4} s", run.wall_s) } else { format!("{:?}", run.status) }
     };
+    let value = |run: &Run| run.cost.map(|cost| cost.to_string()).unwrap_or_default();
     let line = |&(first, peer): &Pair| {
         let ratios =
             METRICS.iter().map(|metric| metric.ratio((first, peer)).map(times).unwrap_or_default());
-        [first.problem.clone(), time(first), time(peer)].into_iter().chain(ratios).collect()
+        let figures = [first.problem.clone(), time(first), time(peer), value(first), value(peer)];
+        figures.into_iter().chain(ratios).collect()
     };
-    let header =
-        ["Task", "Time", "Peer's time"].into_iter().chain(METRICS.map(|metric| metric.name));
+    let header = ["Task", "Time", "Peer's time", "Metric", "Peer's metric"]
+        .into_iter()
+        .chain(METRICS.map(|metric| metric.name));
     table(header, pairs.iter().map(line))
 }
 
@@ -140,6 +166,15 @@ mod tests {
             "{text}"
         );
         assert!(text.contains("| Cost | lower | 3 | 2.00x | 8.00x (a/2) | 2.83x (a) |"), "{text}");
+        assert!(text.contains("4 plans: 0 better, 2 equal, 2 worse or missing"), "{text}");
         assert!(!text.contains("Operators"), "{text}");
+    }
+
+    #[test]
+    fn more_of_a_maximised_metric_is_better() {
+        let run = |value| Run { cost: Some(value), maximize: true, ..Run::default() };
+        let text = means(&[(&run(6.0), &run(3.0)), (&run(-1.0), &run(-2.0))]);
+        assert!(text.contains("| Maximised metric | higher | 1 | 2.00x |"), "{text}");
+        assert!(text.contains("2 plans: 2 better, 0 equal, 0 worse"), "{text}");
     }
 }
