@@ -1,0 +1,161 @@
+//! Turns rewards, and other fluents that only keep count, into action costs.
+//!
+//! A policy's rules read atoms alone, so nothing else may decide what can happen next.
+
+use shakey_pddl::*;
+
+use super::walk;
+
+/// Something that cannot be combined with uncertain outcomes, in the plural, and its place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Unsupported(pub &'static str, pub Span);
+
+/// The same task without [`Effect::Update`], and with no metric but the total cost.
+///
+/// If the metric is a single fluent, the changes that make it worse are the costs, and gains are
+/// left out. With no such change, or with any other metric but the total cost, each step costs 1.
+pub fn without_fluents(model: &Model) -> Result<Model, Unsupported> {
+    check(model)?;
+    let mut plain = model.clone();
+    let objective = model.metric.as_ref().and_then(|metric| match &metric.expression {
+        Expression::Function(function, terms, _) if terms.is_empty() => {
+            Some((*function, if metric.maximize { Arithmetic::Subtract } else { Arithmetic::Add }))
+        }
+        _ => None,
+    });
+    let is_total_cost = model.metric.as_ref().is_some_and(Metric::is_total_cost);
+    let mut has_costs = is_total_cost;
+    for action in &mut plain.actions {
+        action.effects = rewrite(&action.effects, &mut |effect| match effect {
+            Effect::Cost(amount, span) if !is_total_cost => demand(amount, *span),
+            Effect::Update(update) => {
+                let Update { function, terms, amount, span, .. } = &**update;
+                let loss = objective.and_then(|objective| loss(update, objective));
+                has_costs |= loss.is_some();
+                let old = Expression::Function(*function, terms.clone(), *span);
+                let paid = loss.map(|loss| vec![Effect::Cost(loss, *span)]);
+                [demand(&old, *span), paid.unwrap_or_else(|| demand(amount, *span))].concat()
+            }
+            other => vec![other.clone()],
+        });
+    }
+    plain.functions.iter_mut().for_each(|function| function.is_fluent = false);
+    plain.goal_reward = None;
+    plain.metric = plain.metric.filter(|_| has_costs).map(|metric| Metric {
+        maximize: false,
+        expression: Expression::TotalCost,
+        initial: Number::ZERO,
+        ..metric
+    });
+    Ok(plain)
+}
+
+/// By how much `update` makes the objective worse, if it does.
+fn loss(update: &Update, (objective, worse): (FunctionId, Arithmetic)) -> Option<Expression> {
+    if update.function != objective {
+        return None;
+    }
+    match (&update.amount, update.operator == Some(worse)) {
+        (Expression::Number(amount), true) if *amount <= Number::ZERO => None,
+        (Expression::Number(amount), false) if *amount < Number::ZERO => {
+            Some(Expression::Number(Number(-amount.0)))
+        }
+        (amount, is_worse) => is_worse.then(|| amount.clone()),
+    }
+}
+
+/// Costs of 0 that are defined just where those of `effects` are, however the choices turn out.
+pub(super) fn demands(effects: &[Effect]) -> Vec<Effect> {
+    let own = |effect: &Effect| match effect {
+        Effect::Cost(amount, span) => demand(amount, *span),
+        Effect::Choice(among, _) => among.iter().flat_map(|one| demands(&one.effects)).collect(),
+        Effect::When(_, inner) | Effect::Forall(_, inner) => around(effect, demands(inner)),
+        _ => Vec::new(),
+    };
+    effects.iter().flat_map(own).collect()
+}
+
+/// A cost of 0 that is defined just where `amount` is.
+fn demand(amount: &Expression, span: Span) -> Vec<Effect> {
+    if let Expression::Number(_) = amount {
+        return Vec::new();
+    }
+    let zero = Box::new(Expression::Number(Number::ZERO));
+    vec![Effect::Cost(Expression::Binary(Arithmetic::Multiply, zero, amount.clone().into()), span)]
+}
+
+/// Replaces each effect that contains no other.
+fn rewrite(effects: &[Effect], leaf: &mut impl FnMut(&Effect) -> Vec<Effect>) -> Vec<Effect> {
+    let own = |effect: &Effect| match effect {
+        Effect::When(_, inner) | Effect::Forall(_, inner) => around(effect, rewrite(inner, leaf)),
+        Effect::Choice(among, span) => {
+            let one = |one: &Alternative| Alternative {
+                probability: one.probability,
+                effects: rewrite(&one.effects, leaf),
+            };
+            vec![Effect::Choice(among.iter().map(one).collect(), *span)]
+        }
+        _ => leaf(effect),
+    };
+    effects.iter().flat_map(own).collect()
+}
+
+/// `inner` under the condition or the quantifier of `outer`.
+fn around(outer: &Effect, inner: Vec<Effect>) -> Vec<Effect> {
+    match outer {
+        _ if inner.is_empty() => inner,
+        Effect::When(condition, _) => vec![Effect::When(condition.clone(), inner)],
+        Effect::Forall(variables, _) => vec![Effect::Forall(variables.clone(), inner)],
+        _ => inner,
+    }
+}
+
+fn check(model: &Model) -> Result<(), Unsupported> {
+    if let Some(Constraint { preference, span, .. }) = model.constraints.first() {
+        let what = if preference.is_some() { "preferences" } else { "trajectory constraints" };
+        return Err(Unsupported(what, *span));
+    }
+    let mut conditions = vec![&model.goal.condition];
+    conditions.extend(model.rules.iter().map(|rule| &rule.body));
+    let mut updates = Vec::new();
+    for action in &model.actions {
+        if let Some(preference) = action.preferences.first() {
+            return Err(Unsupported("preferences", preference.condition.span));
+        }
+        conditions.push(&action.precondition);
+        walk(&action.effects, &mut |effect| match effect {
+            Effect::When(condition, _) => conditions.push(condition),
+            Effect::Update(update) => updates.push(update),
+            _ => {}
+        });
+    }
+    while let Some(Condition { formula, span }) = conditions.pop() {
+        match formula {
+            Formula::Compare(_, sides) if sides.iter().any(|side| reads_fluent(model, side)) => {
+                return Err(Unsupported("conditions on numeric fluents", *span));
+            }
+            Formula::Atom(_) | Formula::Equal(..) | Formula::Compare(..) => {}
+            Formula::And(parts) | Formula::Or(parts) => conditions.extend(parts),
+            Formula::Imply(premise, conclusion) => conditions.extend([&**premise, conclusion]),
+            Formula::Not(inner) | Formula::Exists(_, inner) | Formula::Forall(_, inner) => {
+                conditions.push(inner);
+            }
+        }
+    }
+    for update in updates {
+        if !matches!(update.operator, Some(Arithmetic::Add | Arithmetic::Subtract)) {
+            return Err(Unsupported("effects that assign or scale a fluent", update.span));
+        } else if reads_fluent(model, &update.amount) {
+            return Err(Unsupported("amounts that depend on numeric fluents", update.span));
+        }
+    }
+    Ok(())
+}
+
+fn reads_fluent(model: &Model, expression: &Expression) -> bool {
+    match expression {
+        Expression::Function(function, ..) => model.functions[*function].is_fluent,
+        Expression::Binary(_, a, b) => reads_fluent(model, a) || reads_fluent(model, b),
+        _ => false,
+    }
+}
