@@ -49,8 +49,10 @@ impl Run {
             }
             Error::Stopped(stop) => {
                 let (status, code, stop) = self.stopped(stop);
-                let bound =
-                    self.lower_bound().map(|cost| format!("; no plan costs less than {cost}"));
+                let bound = match self.bounds() {
+                    [Some(cost), _] => Some(format!("; no plan costs less than {cost}")),
+                    [_, value] => value.map(|it| format!("; no plan is worth more than {it}")),
+                };
                 (status, Report::error(code, format!("{stop}{}", bound.unwrap_or_default())))
             }
             error => (error.status(), error.into_report()),

@@ -28,8 +28,9 @@ pub struct State {
     /// The best plan so far or, if several are wanted, all of them.
     pub plans: Vec<Plan>,
     pub wants_several: bool,
-    pub lower_bound: Option<Number>,
-    /// Stands in for that if the watchdog answers while the search is still running.
+    /// The lower and the upper bound on the metric.
+    pub bounds: [Option<Number>; 2],
+    /// Stands in for those if the watchdog answers while the search is still running.
     pub proving: Option<LowerBound>,
     pub plan_file_failed: bool,
     /// The page that `--report` asks for, until it is written.
@@ -64,9 +65,10 @@ pub enum Phase {
 }
 
 impl Run {
-    pub fn lower_bound(&self) -> Option<Number> {
+    pub fn bounds(&self) -> [Option<Number>; 2] {
         let state = self.state();
-        state.lower_bound.or_else(|| state.proving.as_ref()?.get())
+        let ([lower, upper], proving) = (state.bounds, state.proving.as_ref());
+        [lower.or_else(|| proving?.get()), upper.or_else(|| proving?.upper())]
     }
 
     /// Starts the clock. The run lasts as long as the process.

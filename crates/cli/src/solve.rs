@@ -32,15 +32,18 @@ pub fn solve(arguments: Solve, run: &Run, budget: &mut Budget) -> Failed {
         trace,
         ..SolveOptions::default()
     };
-    let is_recording = run.state().page.is_some() && options.can_trace();
+    let problem = load(&task, run, budget)?;
+    let is_recording = run.state().page.is_some() && options.can_trace() && problem.can_trace();
     if is_recording {
         options.trace = trace.max(Recording::STEPS);
     }
     let mut recording = Recording::default();
-    let problem = load(&task, run, budget)?;
     run.state().wants_several = plans.is_some();
     let wants_order = arguments.partial_order || search == Some(Search::PartialOrder);
     run.state().wants_order = wants_order;
+    if arguments.partial_order {
+        problem.check_partial_order(budget)?;
+    }
     let mut found = 0;
     let solved = problem.solve(&options, budget, &mut |event| match event {
         Event::Grounding => run.enter(Phase::Grounding),
@@ -70,7 +73,7 @@ pub fn solve(arguments: Solve, run: &Run, budget: &mut Budget) -> Failed {
     // A check hands this budget's last counts to the run.
     budget.check().ok();
     let solved = solved?;
-    run.state().lower_bound = solved.lower_bound;
+    run.state().bounds = [solved.lower_bound, solved.upper_bound];
     let (recording, counts) = (&recording, run.budget.totals());
     page::write(
         problem,
@@ -133,8 +136,10 @@ pub fn answer(run: &Run, status: Status) -> ! {
 
 pub fn fields(plans: &[Plan], run: &Run) -> Value {
     let mut fields = json::plans(plans, run.state().wants_several);
-    if let Some(bound) = run.lower_bound() {
-        fields["lower_bound"] = json::number(bound);
+    for (name, bound) in ["lower_bound", "upper_bound"].into_iter().zip(run.bounds()) {
+        if let Some(bound) = bound {
+            fields[name] = json::number(bound);
+        }
     }
     if let Some(order) = &run.state().partial_order {
         fields["partial_order"] = json!(order);

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::Duration;
 
-use shakey::{Error, Stop};
+use shakey::{Error, Plan, Stop};
 use signal_hook::consts::signal;
 use signal_hook::flag;
 
@@ -105,8 +105,7 @@ fn progress(run: &Run) -> Option<String> {
         Phase::Checking => "checking".to_owned(),
         Phase::Searching => format!("searching: {} states expanded", run.budget.totals().expanded),
     };
-    let best =
-        state.plans.iter().map(|plan| plan.cost).min().map(|cost| format!(", best cost {cost}"));
+    let best = Plan::best(&state.plans).map(|plan| format!(", best cost {}", plan.cost));
     let (seconds, mib) = (run.budget.elapsed().as_secs_f64(), run.budget.peak_memory() >> 20);
     Some(format!("[{seconds:.1} s, {mib} MiB] {doing}{}", best.unwrap_or_default()))
 }

@@ -8,6 +8,7 @@ use shakey_budget::{Budget, Stop};
 use shakey_pddl::{Arithmetic, Model, Number};
 use shakey_task::{Cost, PathCost};
 
+use crate::Grounding;
 use crate::blocks::{Blocks, Role};
 use crate::query::{ABSENT, Amount, Binding, Database, Program, Slot, TupleMap};
 
@@ -102,6 +103,8 @@ pub struct Scale {
     /// An amount times this, rounded down, is a [`Cost`].
     factor: BigRational,
     initial: BigRational,
+    /// -1 if costs lower a metric that is maximised.
+    sign: BigRational,
     pub exact: bool,
     /// What every operator costs beside its amounts: 1 if there is no metric.
     pub per_step: Cost,
@@ -142,7 +145,8 @@ impl Scale {
         let scaled = |amount: &BigRational| (amount * &factor).to_integer().to_u32();
         let costs = live.iter().map(|amount| scaled(amount).expect("the dearest fits")).collect();
         let initial = big(model.metric.as_ref().map_or(Number::ZERO, |metric| metric.initial));
-        Ok(Self { factor, initial, exact, per_step: Cost::from(!amounts.counted), costs })
+        let sign = BigRational::one();
+        Ok(Self { factor, initial, sign, exact, per_step: Cost::from(!amounts.counted), costs })
     }
 
     #[inline]
@@ -162,12 +166,21 @@ impl Scale {
 
     pub fn value(&self, cost: PathCost) -> Option<Number> {
         let value = BigRational::from_integer(cost.into()) / &self.factor + &self.initial;
+        let value = value * &self.sign;
         Some(Number(Ratio::new_raw(value.numer().to_i128()?, value.denom().to_i128()?)))
     }
 
     pub fn bound(&self, bound: Number) -> PathCost {
-        let scaled = ((big(bound) - &self.initial) * &self.factor).ceil().to_integer();
+        let scaled = ((big(bound) * &self.sign - &self.initial) * &self.factor).ceil().to_integer();
         if scaled.is_negative() { 0 } else { scaled.to_u64().unwrap_or(PathCost::MAX) }
+    }
+}
+
+impl Grounding {
+    /// Makes [`Self::value`] and [`Self::bound`] speak of a metric that is `total-cost` negated.
+    pub fn negated(mut self) -> Self {
+        self.scale.sign = -self.scale.sign;
+        self
     }
 }
 

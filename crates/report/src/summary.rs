@@ -62,6 +62,7 @@ impl Summary {
         let is_proved = matches!(&solved.outcome, Outcome::Solved(plan) if plan.optimal);
         let figures = [
             ("lower bound", solved.lower_bound.filter(|_| !is_proved).map(|it| it.to_string())),
+            ("upper bound", solved.upper_bound.filter(|_| !is_proved).map(|it| it.to_string())),
             ("search", method.map(|method| method.name().to_owned())),
             ("expanded", Some(grouped(counts.expanded))),
             ("generated", Some(grouped(counts.generated))),

@@ -11,7 +11,6 @@ use shakey_budget::{Budget, MILLISECOND, Stop, Work};
 use shakey_task::{Lists, OpId, PathCost, Space, State};
 
 use crate::eager::{Order, Pruning, Search};
-use crate::improve::eliminate;
 use crate::optimal::Rounds;
 use crate::registry::{ROOT, StateId, hash};
 use crate::{Instance, portfolio};
@@ -163,18 +162,16 @@ pub fn diverse<E: From<Stop>>(
             let space = Space::restricted(instance.space.task, ops.collect(), budget)?;
             portfolio::search(&instance.within(&space), budget)
         });
-        let Some(Some(mut plan)) = attempt? else { continue };
+        let Some(Some(plan)) = attempt? else { continue };
         if seen.is_empty() {
             allowance = 10 * (budget.work() - start) + 200 * MILLISECOND;
         }
-        let tidied = eliminate(instance, &mut plan, budget);
         let mut actions: Vec<_> = plan.iter().map(|op| action[op.index()]).collect();
         actions.sort_unstable();
         if seen.insert(actions.clone()) {
             report(&plan)?;
             deadline = budget.work() + 20 * allowance;
         }
-        tidied?;
         for action in actions {
             let mut more = [&forbidden[..], &[action]].concat();
             more.sort_unstable();

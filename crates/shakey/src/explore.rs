@@ -3,17 +3,17 @@
 use std::io::{self, BufWriter, Write};
 use std::num::NonZeroUsize;
 
-use shakey_ground::{Grounding, Scope};
-use shakey_textbook::Names;
-use shakey_textbook::explore::Map;
+use shakey_compile::Aim;
+use shakey_ground::Scope;
+use shakey_textbook::explore::{Map, Rules};
 
+use crate::grounded::Grounded;
 use crate::record::{Census, MappedState, MappedTransition};
-use crate::{Budget, Diagnostic, Error, Problem, Severity};
+use crate::{Budget, Error, Problem};
 
 /// The states that can be reached, with every atom and action, whether the goal needs it or not.
 pub struct StateSpace<'p> {
-    problem: &'p Problem,
-    grounding: Grounding,
+    grounded: Grounded<'p>,
     map: Map,
 }
 
@@ -37,17 +37,17 @@ impl Problem {
     ) -> Result<StateSpace<'_>, Error> {
         let max_states = NonZeroUsize::new(max_states.unwrap_or(usize::MAX))
             .ok_or_else(|| Error::Options("`max-states` must be at least 1".into()))?;
-        let model = self.model();
-        let grounding = shakey_ground::ground(model, Scope::Literal, budget);
-        let grounding = grounding.map_err(|error| self.ground_error(error))?;
+        let grounded = self.grounded(Aim::Faithful, Scope::Literal, budget)?;
+        let Grounded { core, grounding } = &grounded;
         if !grounding.costs_are_exact() {
             let message = "the action costs span more than nine digits, too many for an exact comparison of plans";
-            let mut found = Diagnostic::new(Severity::Unsupported, "unsupported-costs", message);
-            found.labels.extend(model.metric.iter().map(|it| (it.span, "the metric".into())));
-            return Err(Error::Unsupported(self.report(vec![found])));
+            return Err(self.refuse_costs(message.into()));
         }
-        let map = Map::new(Names { model, grounding: &grounding }, max_states.get(), budget)?;
-        Ok(StateSpace { problem: self, grounding, map })
+        let ops = grounding.task.operators.ids();
+        let (endings, steps) = ops.partition(|&op| core.is_auxiliary(grounding, op));
+        let rules = Rules { steps, endings, ranks_plans: self.metric_obstacle().is_none() };
+        let map = Map::new(grounded.names(), rules, max_states.get(), budget)?;
+        Ok(StateSpace { grounded, map })
     }
 }
 
@@ -59,7 +59,7 @@ impl StateSpace<'_> {
 
     /// The states in breadth-first order. Each is put into words only when it is asked for.
     pub fn states(&self) -> impl Iterator<Item = MappedState> {
-        self.map.states(Names { model: self.problem.model(), grounding: &self.grounding })
+        self.map.states(self.grounded.names())
     }
 
     /// Writes the graph for Graphviz. Goal states have a double border, dead ends are grey, and

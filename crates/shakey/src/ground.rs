@@ -2,9 +2,11 @@
 
 use std::io::{self, Write};
 
+use shakey_compile::{Aim, Core};
 use shakey_ground::{GroundError, Grounding, SasError, Scope};
 use shakey_task::{FactId, OpId};
 
+use crate::grounded::Grounded;
 use crate::{Budget, Diagnostic, Error, Problem, Severity, Span};
 
 /// What is left of a problem for search: variables with finite domains, and ground actions.
@@ -14,6 +16,7 @@ use crate::{Budget, Diagnostic, Error, Problem, Severity, Span};
 #[derive(Clone, Debug)]
 pub struct GroundTask<'p> {
     problem: &'p Problem,
+    core: Core<'p>,
     grounding: Grounding,
 }
 
@@ -50,8 +53,8 @@ pub struct GroundAction {
 impl Problem {
     /// Grounds the problem. A task too large for that is an [`Error::Unsupported`].
     pub fn ground(&self, budget: &mut Budget) -> Result<GroundTask<'_>, Error> {
-        let grounding = shakey_ground::ground(self.model(), Scope::OneShot, budget);
-        Ok(GroundTask { problem: self, grounding: grounding.map_err(|e| self.ground_error(e))? })
+        let Grounded { core, grounding } = self.grounded(Aim::Cheap, Scope::OneShot, budget)?;
+        Ok(GroundTask { problem: self, core, grounding })
     }
 
     pub(crate) fn ground_error(&self, error: GroundError) -> Error {
@@ -129,14 +132,14 @@ impl GroundTask<'_> {
 
     /// Writes the task for people to read.
     pub fn write_text(&self, out: impl Write) -> io::Result<()> {
-        self.grounding.write_text(self.problem.model(), out)
+        self.grounding.write_text(self.core.model(), out)
     }
 
     /// Writes the task in Fast Downward's SAS format, version 3.
     ///
     /// The outer error is for costs that the format cannot express; nothing is written then.
     pub fn write_sas(&self, out: impl Write) -> Result<io::Result<()>, Error> {
-        let model = self.problem.model();
+        let model = self.core.model();
         match self.grounding.write_sas(model, out) {
             Ok(()) => Ok(Ok(())),
             Err(SasError::Io(error)) => Ok(Err(error)),
@@ -151,7 +154,7 @@ impl GroundTask<'_> {
         let effects = operators.conditional[op].iter();
         let costs = operators.surcharges[op].iter();
         GroundAction {
-            name: grounding.origins.operator_name(self.problem.model(), op),
+            name: grounding.origins.operator_name(self.core.model(), op),
             preconditions: self.names(&operators.preconditions[op]),
             effects: self.names(&operators.effects[op]),
             conditional_effects: effects
@@ -165,7 +168,7 @@ impl GroundTask<'_> {
     }
 
     fn name(&self, fact: FactId) -> String {
-        self.grounding.origins.fact_name(self.problem.model(), fact)
+        self.grounding.origins.fact_name(self.core.model(), fact)
     }
 
     fn names(&self, facts: &[FactId]) -> Vec<String> {

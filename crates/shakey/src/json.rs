@@ -14,12 +14,17 @@ use crate::{
 
 /// One plan.
 pub fn plan(plan: &Plan) -> Value {
-    json!({"plan": plan.steps, "cost": number(plan.cost), "optimal": plan.optimal})
+    let mut fields =
+        json!({"plan": plan.steps, "cost": number(plan.cost), "optimal": plan.optimal});
+    if !plan.violations.is_empty() {
+        fields["violations"] = violations(&plan.violations);
+    }
+    fields
 }
 
 /// The best of `plans` and, if `several` were asked for, the list of all.
 pub fn plans(plans: &[Plan], several: bool) -> Value {
-    let mut fields = plans.iter().min_by_key(|plan| plan.cost).map_or(json!({}), plan);
+    let mut fields = Plan::best(plans).map_or(json!({}), plan);
     if several {
         fields["plans"] = plans.iter().map(plan).collect();
     }

@@ -32,6 +32,7 @@ mod error;
 mod explain;
 mod explore;
 mod ground;
+mod grounded;
 pub mod json;
 mod limits;
 mod policy;

@@ -11,6 +11,9 @@ use crate::{
 impl Display for Plan {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.steps.iter().try_for_each(|step| writeln!(f, "{step}"))?;
+        for violation in &self.violations {
+            writeln!(f, "; {}", printable(&violation.to_string()))?;
+        }
         let kind = if self.unit_cost { "unit" } else { "general" };
         writeln!(f, "; cost = {} ({kind} cost)", self.cost)
     }
@@ -77,7 +80,10 @@ impl Display for StateSpace<'_> {
         writeln!(f, "goal states    {}", census.goal_states)?;
         writeln!(f, "dead ends      {}", census.dead_ends)?;
         let Some(plans) = census.optimal_plans else {
-            return writeln!(f, "incomplete: there are more states than --max-states allows");
+            return match census.complete {
+                true => writeln!(f, "no optimal cost: the metric is not a sum of action costs"),
+                false => writeln!(f, "incomplete: there are more states than --max-states allows"),
+            };
         };
         let cost = census.optimal_cost.map_or("none".into(), |cost| cost.to_string());
         writeln!(f, "optimal cost   {cost}\noptimal plans  {plans}")

@@ -2,6 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use shakey_compile::{Aim, Core};
 use shakey_ground::Scope;
 use shakey_search::{Answer, Instance, Note};
 use shakey_task::OpId;
@@ -11,7 +12,7 @@ use shakey_textbook::{
 };
 
 use crate::record::PartialOrder;
-use crate::{Budget, Diagnostic, Error, Problem, Search, Severity, Source, Verdict};
+use crate::{Budget, Diagnostic, Error, Model, Problem, Search, Severity, Source, Verdict};
 
 impl Search {
     /// Whether it reasons about literals, and so needs a STRIPS task with all its atoms.
@@ -44,6 +45,7 @@ impl Problem {
     /// Relaxes a valid plan into a partial order with causal links. Every sequence of the steps
     /// that respects it is a valid plan of the same cost.
     pub fn partial_order(&self, plan: Source, budget: &mut Budget) -> Result<PartialOrder, Error> {
+        self.check_partial_order(budget)?;
         let (model, mut sources) = (self.model(), self.sources().clone());
         let validation = self.validate(plan.clone(), None, budget)?;
         if let Verdict::Invalid { .. } = validation.verdict {
@@ -51,14 +53,26 @@ impl Problem {
         }
         let file = sources.push(plan);
         let steps = shakey_validate::read_plan(model, file, &sources[file].text, budget)?.steps;
-        let grounding = shakey_ground::ground(model, Scope::Literal, budget);
-        let grounding = &grounding.map_err(|error| self.ground_error(error))?;
-        Ok(deorder::deorder(Names { model, grounding }, &steps, budget)?)
+        let grounded = self.grounded(Aim::Faithful, Scope::Literal, budget)?;
+        Ok(deorder::deorder(grounded.names(), &steps, budget)?)
+    }
+
+    /// The error that [`Self::partial_order`] has for any plan: causal links do not account for
+    /// numbers, or for what happens between the steps that they join.
+    pub fn check_partial_order(&self, budget: &mut Budget) -> Result<(), Error> {
+        let beyond = Core::new(self.model(), Aim::Faithful, budget)?.beyond_classical();
+        beyond.map_or(Ok(()), |(feature, span)| {
+            Err(self.misfit("a partial order", feature, Some(span)))
+        })
     }
 
     /// The actions as lists of literals, or the reason why `search` cannot work on this task.
-    pub(crate) fn schemas(&self, search: Search) -> Result<Schemas<'_>, Error> {
-        Schemas::read(self.model()).map_err(|Misfit { feature, span }| {
+    pub(crate) fn schemas<'m>(
+        &self,
+        model: &'m Model,
+        search: Search,
+    ) -> Result<Schemas<'m>, Error> {
+        Schemas::read(model).map_err(|Misfit { feature, span }| {
             let message = format!("the search `{search}` cannot handle {feature}");
             let found = Diagnostic::new(Severity::Unsupported, "unsupported-by-search", message)
                 .label(span, "used here")
@@ -77,7 +91,8 @@ impl Problem {
         partial_order: &mut Option<PartialOrder>,
         budget: &mut Budget,
     ) -> Result<Option<Vec<OpId>>, Error> {
-        let strips = &Strips::new(names, self.schemas(search)?, instance.bound, budget)?;
+        let strips =
+            &Strips::new(names, self.schemas(names.model, search)?, instance.bound, budget)?;
         Ok(match search {
             Search::Regression => regression::search(strips, trace, budget)?,
             Search::GoalStack => goal_stack::search(strips, trace, budget)?,

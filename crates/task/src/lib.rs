@@ -6,11 +6,13 @@
 mod axioms;
 mod layout;
 mod lists;
+mod soft;
 mod space;
 mod successors;
 mod task;
 
 pub use layout::{Conjunction, FactReader, Layout, set_bits};
 pub use lists::Lists;
+pub use soft::{SoftGoal, SoftGoals};
 pub use space::{Space, State};
 pub use task::*;

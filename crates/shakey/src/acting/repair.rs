@@ -145,6 +145,8 @@ impl Replanner {
         let plan = found.map(|Found { steps, cost, .. }| Plan {
             steps: world.texts(&steps),
             cost,
+            maximize: world.problem().maximizes(),
+            violations: Vec::new(),
             optimal: false,
             unit_cost,
         });

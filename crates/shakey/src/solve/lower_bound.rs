@@ -24,8 +24,18 @@ impl LowerBound {
         })
     }
 
-    /// No plan is cheaper than this. `None` while nothing has been proved.
+    /// No plan is cheaper than this. `None` while nothing has been proved, or if the metric is
+    /// maximised.
     pub fn get(&self) -> Option<Number> {
+        self.value().filter(|_| self.unit > Number::ZERO)
+    }
+
+    /// The same for a metric that is maximised: no plan has a higher value than this.
+    pub fn upper(&self) -> Option<Number> {
+        self.value().filter(|_| self.unit < Number::ZERO)
+    }
+
+    pub(super) fn value(&self) -> Option<Number> {
         let proved = Some(self.budget.lower_bound()).filter(|&cost| cost > 0)?;
         self.unit.apply(Multiply, proved.into())?.apply(Add, self.initial)
     }

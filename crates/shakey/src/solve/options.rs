@@ -16,7 +16,7 @@ pub struct SolveOptions {
     /// Find up to this many plans: the cheapest with `optimal`, and otherwise ones that differ in
     /// more than their order.
     pub plans: Option<usize>,
-    /// Accept only plans cheaper than this.
+    /// Accept only plans whose metric is better than this: lower, or higher if it is maximised.
     pub bound: Option<Number>,
     /// Run exactly this algorithm, with no portfolio and no extra pruning.
     pub search: Option<Search>,

@@ -15,9 +15,32 @@ use graph::{Edge, Graph};
 /// How many states are expanded together, so that their misses in the hash table overlap.
 const BATCH: usize = 32;
 
+/// What the operators of a task mean for its map.
+pub struct Rules {
+    /// The ones that are transitions, in ascending order.
+    pub steps: Vec<OpId>,
+    /// If there are others, a plan takes one of them last, to pay for its preferences.
+    pub endings: Vec<OpId>,
+    /// Whether the cheapest plans are the best.
+    pub ranks_plans: bool,
+}
+
+impl Rules {
+    /// What it costs to end a plan in `state`, if one may end there.
+    fn ending(&self, instance: &Instance, state: &State) -> Option<Cost> {
+        let space = instance.space;
+        let Some(&op) = self.endings.iter().find(|&&op| space.is_applicable(state, op)) else {
+            return instance.is_goal(state).then_some(0);
+        };
+        let mut last = state.clone();
+        Some(space.advance(&mut last, op)).filter(|_| instance.is_goal(&last))
+    }
+}
+
 /// A state space, or the part of it that is nearest to the initial state.
 pub struct Map {
     pub census: Census,
+    steps: Vec<OpId>,
     registry: Registry,
     is_goal: Vec<bool>,
     is_alive: Vec<bool>,
@@ -27,11 +50,21 @@ pub struct Map {
 }
 
 impl Map {
-    pub fn new(names: Names, max_states: usize, budget: &mut Budget) -> Result<Self, Stop> {
+    pub fn new(
+        names: Names,
+        rules: Rules,
+        max_states: usize,
+        budget: &mut Budget,
+    ) -> Result<Self, Stop> {
         let grounding = names.grounding;
-        let space = Space::new(&grounding.task, budget)?;
-        let Survey { registry, graph, is_goal, at_border } =
-            Survey::run(names, &Instance::new(&space, &grounding.query), max_states, budget)?;
+        let space = Space::restricted(&grounding.task, rules.steps.clone(), budget)?;
+        let Survey { registry, graph, is_goal, endings, at_border } = Survey::run(
+            names,
+            &rules,
+            &Instance::new(&space, &grounding.query),
+            max_states,
+            budget,
+        )?;
 
         let mut is_alive = is_goal.clone();
         at_border.iter().for_each(|&state| is_alive[state] = true);
@@ -43,13 +76,15 @@ impl Map {
             goal_states: count(&is_goal),
             dead_ends: registry.len() - count(&is_alive),
             optimal_cost: None,
-            optimal_plans: at_border.is_empty().then_some(PlanCount::Exactly(0)),
+            optimal_plans: (at_border.is_empty() && rules.ranks_plans)
+                .then_some(PlanCount::Exactly(0)),
             complete: at_border.is_empty(),
         };
         let (is_optimal, distances) = Default::default();
-        let mut map = Self { census, registry, is_goal, is_alive, is_optimal, distances };
-        if map.census.complete && map.census.goal_states > 0 {
-            let cost = map.find_cheapest_plans(&graph, budget)?;
+        let steps = rules.steps;
+        let mut map = Self { census, steps, registry, is_goal, is_alive, is_optimal, distances };
+        if map.census.optimal_plans.is_some() && map.census.goal_states > 0 {
+            let cost = map.find_cheapest_plans(&graph, &endings, budget)?;
             map.census.optimal_cost = grounding.value(cost);
         }
         Ok(map)
@@ -59,13 +94,15 @@ impl Map {
     fn find_cheapest_plans(
         &mut self,
         graph: &Graph,
+        endings: &[(usize, Cost)],
         budget: &mut Budget,
     ) -> Result<PathCost, Stop> {
         let distances = graph.distances(budget)?;
-        let ends = distances.iter().zip(&self.is_goal);
-        let best = ends.clone().filter(|end| *end.1).map(|end| *end.0).min().unwrap_or_default();
-        let is_end: Vec<_> =
-            ends.map(|(&distance, &is_goal)| is_goal && distance == best).collect();
+        let totals =
+            endings.iter().map(|&(end, cost)| (distances[end] + PathCost::from(cost), end));
+        let best = totals.clone().min().unwrap_or_default().0;
+        let mut is_end = vec![false; distances.len()];
+        totals.for_each(|(total, end)| is_end[end] = total == best);
         let is_tight = |from: usize, Edge { to, cost }| {
             distances[from] + PathCost::from(cost) == distances[to]
         };
@@ -79,7 +116,8 @@ impl Map {
 
     /// The states by name, in the order of their numbers.
     pub fn states<'a>(&'a self, names: Names<'a>) -> impl Iterator<Item = MappedState> + 'a {
-        let space = Space::new(&names.grounding.task, &mut Budget::default());
+        let space =
+            Space::restricted(&names.grounding.task, self.steps.clone(), &mut Budget::default());
         let space = space.expect("the budget has no limits");
         let (mut state, mut child, mut ops) = (State::default(), State::default(), Vec::new());
         let is_optimal = |node| self.is_optimal.get(node) == Some(&true);
@@ -110,6 +148,8 @@ struct Survey {
     registry: Registry,
     graph: Graph,
     is_goal: Vec<bool>,
+    /// The goal states, and what it costs to end there.
+    endings: Vec<(usize, Cost)>,
     /// The states with a successor for which there was no room.
     at_border: Vec<usize>,
 }
@@ -117,6 +157,7 @@ struct Survey {
 impl Survey {
     fn run(
         names: Names,
+        rules: &Rules,
         instance: &Instance,
         max_states: usize,
         budget: &mut Budget,
@@ -128,6 +169,7 @@ impl Survey {
             registry: Registry::new(space, 0),
             graph: Graph::new(uniform.filter(|_| operators.surcharges.items().is_empty())),
             is_goal: Vec::new(),
+            endings: Vec::new(),
             at_border: Vec::new(),
         };
         survey.registry.insert(start, hash(start), budget)?;
@@ -136,7 +178,9 @@ impl Survey {
         while survey.is_goal.len() < survey.registry.len() {
             for id in (survey.is_goal.len()..survey.registry.len()).take(BATCH) {
                 space.load(&mut state, survey.registry.packed(id as StateId));
-                survey.is_goal.push(instance.is_goal(&state));
+                let ending = rules.ending(instance, &state);
+                survey.is_goal.push(ending.is_some());
+                survey.endings.extend(ending.map(|cost| (id, cost)));
                 names.applicable(space, &state, &mut ops);
                 batch.generate(space, &state, &ops);
             }
