@@ -40,7 +40,8 @@ impl Grounding {
     /// The query that starts where just these `atoms` hold. They must be distinct, not derived,
     /// and over the objects of the grounded model. Without a `goal`, that model's stands.
     ///
-    /// Only a grounding of [`Scope::Reusable`](crate::Scope::Reusable) has any answer but an error.
+    /// Only a grounding of [`Scope::Reusable`](crate::Scope::Reusable) has any answer but an error,
+    /// and only if its model has no fluents.
     pub fn query<'a>(
         &self,
         atoms: impl Iterator<Item = (PredicateId, &'a [ObjectId])>,

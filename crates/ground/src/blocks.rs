@@ -8,6 +8,7 @@ use std::ops::{Not, Range};
 use shakey_budget::Work;
 
 use crate::costs::AmountId;
+use crate::numbers::Numbers;
 use crate::query::{AtomId, Database, Kind};
 
 /// An atom or its negation.
@@ -75,10 +76,11 @@ pub struct Blocks {
     pub blocks: Vec<Block>,
     literals: Vec<Literal>,
     /// For each atom, its axiom layer if it is derived. Atoms beyond the database's stand for
-    /// compound conditions.
+    /// compound conditions or, without a layer, for comparisons.
     pub layers: Vec<Option<u32>>,
     /// The atoms that are true at the start.
     pub initial: Range<usize>,
+    pub numbers: Numbers,
 }
 
 impl Blocks {
@@ -91,6 +93,7 @@ impl Blocks {
             literals: Vec::new(),
             layers: (0..database.atom_count()).map(layer).collect(),
             initial: 0..database.initial(Kind::Fluent).end,
+            numbers: Numbers::default(),
         }
     }
 

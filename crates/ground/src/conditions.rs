@@ -40,8 +40,9 @@ pub struct Conditions<'a, 'p> {
     constants: usize,
     /// For each nested clause. A join is taken out while it runs.
     joins: Vec<Option<Box<Join<'p>>>>,
-    /// For each quantified formula, by its first clause: from free variables to `results`.
-    memos: FxHashMap<usize, TupleMap>,
+    /// For each quantified formula, by its first clause and polarity: from free variables to
+    /// `results`.
+    memos: FxHashMap<(usize, bool), TupleMap>,
     results: Vec<Dnf>,
     names: FxHashMap<Dnf, Literal>,
 }
@@ -92,7 +93,7 @@ impl<'a, 'p> Conditions<'a, 'p> {
         })
     }
 
-    /// Conjoins the nested formulas of `clause` to `term`. The result is that term and the few
+    /// Conjoins the inequalities and nested formulas of `clause` to `term`. The result is that term and the few
     /// alternatives returned; `None` if there is no choice left.
     #[inline]
     pub fn alternatives(
@@ -101,6 +102,9 @@ impl<'a, 'p> Conditions<'a, 'p> {
         term: &mut Term,
         budget: &mut Budget,
     ) -> Result<Option<Dnf>, Stop> {
+        if !clause.inequalities.is_empty() && !self.comparisons(clause, term, budget)? {
+            return Ok(Some(Dnf::new()));
+        }
         let mut choice: Option<Dnf> = None;
         for nested in &clause.nested {
             let factor = self.nested(nested, true, budget)?;
@@ -117,6 +121,29 @@ impl<'a, 'p> Conditions<'a, 'p> {
             }
         }
         Ok(choice)
+    }
+
+    /// Appends the open comparisons of `clause`. False if one fails.
+    fn comparisons(
+        &mut self,
+        clause: &Clause,
+        term: &mut Term,
+        budget: &mut Budget,
+    ) -> Result<bool, Stop> {
+        let Blocks { numbers, layers, .. } = &mut self.task;
+        for inequality in &clause.inequalities {
+            budget.tick(400)?;
+            let fresh = || {
+                layers.push(None);
+                AtomId::new(layers.len() - 1)
+            };
+            match numbers.compare(inequality, self.database, &self.binding, fresh) {
+                Truth::Known(true) => {}
+                Truth::Known(false) => return Ok(false),
+                Truth::Open(literal) => term.push(literal),
+            }
+        }
+        Ok(true)
     }
 
     /// Any clause as a disjunction, over every binding of its variables.
@@ -174,19 +201,21 @@ impl<'a, 'p> Conditions<'a, 'p> {
         if program.clauses[nested.clauses.clone()].iter().all(|c| c.variables.is_empty()) {
             return ground(self, budget);
         }
-        // A formula is only ever needed in one polarity, so that is no part of the key.
-        if let Some(known) = Some(*self.memo(nested)).filter(|&known| known != ABSENT) {
+        if let Some(known) = Some(*self.memo(nested, holds)).filter(|&known| known != ABSENT) {
             return self.recall(known as usize, budget);
         }
         let dnf = ground(self, budget)?;
-        *self.memo(nested) = self.results.len() as u32;
+        *self.memo(nested, holds) = self.results.len() as u32;
         self.results.push(dnf.clone());
         Ok(dnf)
     }
 
-    fn memo(&mut self, nested: &Nested) -> &mut u32 {
+    fn memo(&mut self, nested: &Nested, holds: bool) -> &mut u32 {
         let extents = nested.free.iter().map(|&slot| self.database.program.extent(slot));
-        let memo = self.memos.entry(nested.clauses.start).or_insert_with(|| TupleMap::new(extents));
+        let memo = self
+            .memos
+            .entry((nested.clauses.start, holds))
+            .or_insert_with(|| TupleMap::new(extents));
         memo.entry(nested.free.iter().map(|&slot| self.binding[slot]))
     }
 
@@ -260,7 +289,9 @@ impl<'a, 'p> Conditions<'a, 'p> {
         budget.tick(100)?;
         self.check_size()?;
         let mut literals = Term::new();
-        if !self.literals(clause, &mut literals) {
+        if !self.literals(clause, &mut literals)
+            || !self.comparisons(clause, &mut literals, budget)?
+        {
             return Ok(vec![Term::new()]);
         }
         let mut dnf: Dnf = literals.into_iter().map(|literal| vec![!literal]).collect();

@@ -1,12 +1,13 @@
 //! Writes the live blocks as a finite-domain task.
 
 use shakey_budget::{Budget, Stop};
-use shakey_task::{Axioms, Conditional, FactId, Lists, Operators, Query, Variables};
+use shakey_task::{Axioms, Conditional, FactId, Lists, Operators, Query, Update, Variables};
 
 use crate::Scope;
 use crate::blocks::{Block, Blocks, Literal, Role};
 use crate::costs::Scale;
 use crate::mutexes::Groups;
+use crate::numbers::{GroundUpdate, Kept};
 use crate::query::{AtomId, Database};
 use crate::variables::Variable;
 
@@ -31,17 +32,16 @@ impl<'a> Encoding<'a> {
             query.start.push(variables.fact(var, 0));
             query.goal.push(variables.fact(var, 1));
         }
-        for Variable { has_none, atoms } in chosen {
+        for &Variable { has_none, ref atoms, layer } in chosen {
             let family = |&atom: &AtomId| match atom < database.atom_count() {
                 true => Some(database.relation(atom).raw()),
                 false => unnamed,
             };
             let families = has_none.then_some(None).into_iter().chain(atoms.iter().map(family));
-            let layer = task.layers[atoms[0].index()];
             let var = variables.push(families, layer);
             let mut start = variables.fact(var, 0);
             let none = has_none.then_some(start);
-            for (&atom, fact) in atoms.iter().zip(variables.facts(var).skip((*has_none).into())) {
+            for (&atom, fact) in atoms.iter().zip(variables.facts(var).skip(has_none.into())) {
                 facts[Literal::new(atom, true).index()] = Some(fact);
                 facts[Literal::new(atom, false).index()] = none;
                 start = if task.is_initial(atom) { fact } else { start };
@@ -62,21 +62,32 @@ impl<'a> Encoding<'a> {
         self.facts[literal.index()]
     }
 
-    /// The operators, and the instance that each comes from.
+    /// The operators, and the instance that each comes from. Their updates go to `kept`.
     pub fn operators(
         &self,
+        kept: &mut Kept,
         scale: &Scale,
         scope: Scope,
         budget: &mut Budget,
     ) -> Result<(Operators, Vec<u32>), Stop> {
         let (mut operators, mut instances) = (Operators::default(), Vec::new());
         let mut draft = Draft::default();
-        for unit in self.task.units().filter(|u| u[0].alive && u[0].role == Role::Operator) {
+        let (mut end, mut pending) = (0, &self.task.numbers.updates[..]);
+        for unit in self.task.units() {
+            end += unit.len();
+            let own = pending.iter().take_while(|update| (update.block as usize) < end).count();
+            let updates = pending.split_off(..own).expect("they were just counted");
+            if !unit[0].alive || unit[0].role != Role::Operator {
+                continue;
+            }
             budget.tick(unit.iter().map(Block::work).sum::<u64>() * 2)?;
             draft.read(self, unit, scale, &mut operators.conditions);
             draft.settle(&self.variables);
-            if scope == Scope::Literal || !draft.effects.is_empty() || !draft.conditional.is_empty()
-            {
+            draft.read_updates(self, updates, kept, &mut operators.conditions);
+            if scope == Scope::Literal || draft.changes_something() {
+                if !kept.numeric.is_empty() {
+                    kept.numeric.updates.push(draft.updates.iter().copied());
+                }
                 draft.write(&mut operators);
                 instances.push(unit[0].owner);
             }
@@ -128,6 +139,7 @@ struct Draft {
     conditional: Vec<Conditional<FactId>>,
     cost: u32,
     surcharges: Vec<Conditional<u32>>,
+    updates: Vec<Update>,
     condition: Vec<FactId>,
 }
 
@@ -159,6 +171,31 @@ impl Draft {
                 self.surcharges.extend((cost > 0).then_some(Conditional { condition, then: cost }));
             }
         }
+    }
+
+    fn read_updates(
+        &mut self,
+        encoding: &Encoding,
+        updates: &[GroundUpdate],
+        kept: &Kept,
+        conditions: &mut Lists<FactId>,
+    ) {
+        self.updates.clear();
+        for &GroundUpdate { block, fluent, change, amount } in updates {
+            let block = &encoding.task.blocks[block as usize];
+            let (true, Some(fluent)) = (block.alive, kept.fluents[fluent]) else { continue };
+            encoding.conjunction(block, &mut self.condition);
+            let condition = (block.role == Role::Effect && !self.condition.is_empty()).then(|| {
+                conditions.push(self.condition.iter().copied());
+                conditions.len() as u32 - 1
+            });
+            let amount = kept.amounts[amount as usize].expect("it updates a fluent that stays");
+            self.updates.push(Update { fluent, change, amount, condition });
+        }
+    }
+
+    fn changes_something(&self) -> bool {
+        !self.effects.is_empty() || !self.conditional.is_empty() || !self.updates.is_empty()
     }
 
     /// Lets adds beat deletes, and drops the effects that change nothing.

@@ -1,8 +1,8 @@
 //! Relaxed reachability: which instances of each schema can apply if nothing is ever deleted.
 //!
 //! This evaluates a Datalog program semi-naively (Helmert 2009). Atoms are inserted in the order
-//! of their ids, and each is joined with those before it. Negated fluents, universal conditions
-//! and large disjunctions count as true here; `reach` takes them into account later.
+//! of their ids, and each is joined with those before it. Negated atoms, comparisons, universal
+//! conditions and large disjunctions count as true here; `reach` takes them into account later.
 
 use shakey_budget::{Budget, Stop, Work};
 use shakey_task::Lists;
@@ -18,8 +18,8 @@ use crate::{GroundError, MAX_ATOMS, MAX_INSTANCES, MAX_JOIN_WORK};
 pub struct EffectRules {
     /// For each schema, what follows from its precondition.
     heads: Vec<Vec<Atom>>,
-    /// A schema, one of its effects, and a case of that effect's condition.
-    bodies: Vec<(usize, usize, Clause)>,
+    /// A schema, what follows from one of its effects, and a case of that effect's condition.
+    bodies: Vec<(usize, Vec<Atom>, Clause)>,
 }
 
 impl EffectRules {
@@ -28,8 +28,8 @@ impl EffectRules {
         let mut rules = Self { heads: Vec::new(), bodies: Vec::new() };
         for (id, schema) in schemas.iter().enumerate() {
             let mut applies: Vec<Atom> = Vec::new();
-            let effects = schema.effects.iter().enumerate().skip(1);
-            for (number, effect) in effects.filter(|(_, effect)| !effect.adds.is_empty()) {
+            let heads = |effect: &Effect| [&effect.adds[..], &effect.targets].concat();
+            for effect in schema.effects[1..].iter().filter(|effect| !heads(effect).is_empty()) {
                 let slots = effect.condition.slots().chain(effect.slots());
                 let read = program.variables_among(slots.filter(|s| schema.parameters.contains(s)));
                 let known = applies.iter().position(|atom| *atom.slots == read);
@@ -41,9 +41,9 @@ impl EffectRules {
                 body.variables.extend(read);
                 body.positive.push(program.positive(applies[at].clone()));
                 let cases = program.split(body, true);
-                rules.bodies.extend(cases.into_iter().map(|case| (id, number, case)));
+                rules.bodies.extend(cases.into_iter().map(|case| (id, heads(effect), case)));
             }
-            applies.extend_from_slice(&schema.effects[0].adds);
+            applies.extend(heads(&schema.effects[0]));
             rules.heads.push(applies);
         }
         program.schemas = schemas;
@@ -99,8 +99,8 @@ fn rules<'p>(program: &'p Program, effects: &'p EffectRules, database: &Database
         let parameters = Some(&schema.parameters[..]);
         rules.extend(schema.cases.iter().map(|case| rule(id, parameters, case, &heads[..])));
     }
-    for &(schema, effect, ref body) in &effects.bodies {
-        rules.push(rule(schema, None, body, &program.schemas[schema].effects[effect].adds));
+    for (schema, heads, body) in &effects.bodies {
+        rules.push(rule(*schema, None, body, heads));
     }
     rules
 }

@@ -3,12 +3,14 @@
 use std::ops::Range;
 
 use shakey_budget::{Budget, Stop, Work};
-use shakey_pddl::Model;
+use shakey_pddl::{Model, ObjectId};
+use shakey_task::{Change, FluentId, Sum};
 
 use crate::blocks::{Block, Blocks, Literal, Role};
 use crate::conditions::{Conditions, Term, Truth, minimal};
 use crate::costs::{AmountId, Amounts, CostTable, FREE};
 use crate::instances::Instances;
+use crate::numbers::GroundUpdate;
 use crate::query::*;
 use crate::{GroundError, MAX_JOIN_WORK, MAX_SIZE, Scope};
 
@@ -39,11 +41,17 @@ pub fn instantiate(
         if let (Some(action), true) = (schema.action, amounts.is_out_of_range()) {
             return Err(GroundError::CostOutOfRange { action });
         }
+        if conditions.task.numbers.is_out_of_range {
+            return Err(GroundError::NumberOutOfRange { span: schema.span });
+        }
         first += instances.len();
     }
     let goal = budget
         .attempt(MAX_JOIN_WORK, |budget| conditions.clause(&program.goal, budget))?
         .ok_or(GroundError::FormulaExplodes { span: model.goal.condition.span })?;
+    if conditions.task.numbers.is_out_of_range {
+        return Err(GroundError::NumberOutOfRange { span: model.goal.condition.span });
+    }
     let goal = conditions.collapse(goal);
     conditions.task.push((Role::Goal, 0), &goal, &[], FREE);
     Ok(conditions.task)
@@ -79,7 +87,13 @@ struct Builder<'b, 'a, 'p> {
     conditional: Vec<(Range<usize>, Range<usize>, AmountId)>,
     literals: Vec<Literal>,
     term: Term,
+    /// The updates as they are found, then in order. Their blocks count from the operator.
+    found: Vec<(Order, (u32, FluentId, Change, Sum))>,
+    updates: Vec<GroundUpdate>,
 }
+
+/// An update's place in the text, and the binding of its quantifiers.
+type Order = (u32, Vec<ObjectId>);
 
 impl<'b, 'a, 'p> Builder<'b, 'a, 'p> {
     fn new(
@@ -89,8 +103,8 @@ impl<'b, 'a, 'p> Builder<'b, 'a, 'p> {
     ) -> Self {
         let program = conditions.database.program;
         let join = |effect: &'p Effect| {
-            // A cost is paid for every binding, even if they all look alike.
-            let paid = effect.condition.variables.iter().filter(|_| !effect.costs.is_empty());
+            // A cost or an update counts for every binding, even if they all look alike.
+            let paid = effect.condition.variables.iter().filter(|_| effect.accumulates());
             conditions.join(&effect.condition, effect.slots().chain(paid.copied()))
         };
         Self {
@@ -105,6 +119,8 @@ impl<'b, 'a, 'p> Builder<'b, 'a, 'p> {
             conditional: Vec::new(),
             literals: Vec::new(),
             term: Term::new(),
+            found: Vec::new(),
+            updates: Vec::new(),
         }
     }
 
@@ -140,8 +156,16 @@ impl<'b, 'a, 'p> Builder<'b, 'a, 'p> {
         changes(self.conditions, &effects[0], &mut self.effects);
         self.conditional.clear();
         self.literals.clear();
+        self.find_updates(&effects[0], 0);
         for effect in 1..effects.len() {
             self.conditional_effect(effect, budget)?;
+        }
+        self.updates.clear();
+        if !self.found.is_empty() {
+            budget.tick(500 * self.found.len() as Work)?;
+            self.found.sort_by(|a, b| a.0.cmp(&b.0));
+            let mut updates = self.found.drain(..).map(|(_, update)| update).collect();
+            self.updates = self.conditions.task.numbers.simplify(&mut updates);
         }
         let Some(choice) = choice else { return self.emit(number) };
         let shared = self.precondition.len();
@@ -167,7 +191,7 @@ impl<'b, 'a, 'p> Builder<'b, 'a, 'p> {
             }
             match self.conditions.alternatives(&effect.condition, &mut self.term, budget)? {
                 None => self.record(number),
-                Some(choice) if effect.costs.is_empty() || choice.is_empty() => {
+                Some(choice) if !effect.accumulates() || choice.is_empty() => {
                     let shared = self.term.len();
                     for term in choice {
                         self.term.truncate(shared);
@@ -175,7 +199,7 @@ impl<'b, 'a, 'p> Builder<'b, 'a, 'p> {
                         self.record(number);
                     }
                 }
-                // Terms can hold together, and a cost must be paid only once.
+                // Terms can hold together, and a cost or an update must count only once.
                 Some(choice) => {
                     self.term.extend(self.conditions.collapse(choice));
                     self.record(number);
@@ -195,6 +219,7 @@ impl<'b, 'a, 'p> Builder<'b, 'a, 'p> {
         };
         if self.term.is_empty() {
             self.cost = self.amounts.sum(self.cost, cost);
+            self.find_updates(effect, 0);
             return changes(self.conditions, effect, &mut self.effects);
         }
         let start = self.literals.len();
@@ -202,6 +227,18 @@ impl<'b, 'a, 'p> Builder<'b, 'a, 'p> {
         let middle = self.literals.len();
         changes(self.conditions, effect, &mut self.literals);
         self.conditional.push((start..middle, middle..self.literals.len(), cost));
+        self.find_updates(effect, self.conditional.len() as u32);
+    }
+
+    #[inline]
+    fn find_updates(&mut self, effect: &Effect, block: u32) {
+        let Conditions { database, binding, task, .. } = &mut *self.conditions;
+        for update in &effect.updates {
+            if let Some((fluent, change, amount)) = task.numbers.update(update, database, binding) {
+                let bound = effect.condition.variables.iter().map(|&slot| binding[slot]).collect();
+                self.found.push(((update.place, bound), (block, fluent, change, amount)));
+            }
+        }
     }
 
     #[inline]
@@ -215,6 +252,8 @@ impl<'b, 'a, 'p> Builder<'b, 'a, 'p> {
         let task = &mut self.conditions.task;
         let role = if self.schema.action.is_some() { Role::Operator } else { Role::Axiom };
         let operator = (Role::Effect, task.blocks.len() as u32);
+        let placed = |it: &GroundUpdate| GroundUpdate { block: it.block + operator.1, ..*it };
+        task.numbers.updates.extend(self.updates.iter().map(placed));
         task.push((role, number), &self.precondition, &self.effects, self.cost);
         for (condition, effects, cost) in self.conditional.iter().cloned() {
             task.push(operator, &self.literals[condition], &self.literals[effects], cost);

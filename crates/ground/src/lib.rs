@@ -4,7 +4,7 @@
 //! |---|---|---|
 //! | Normalise | [`query`] | conditions as database queries |
 //! | Explore | `explore` | the atoms and action instances that the relaxed task reaches |
-//! | Instantiate | `instantiate`, `conditions` | a propositional task, with no static atoms |
+//! | Instantiate | `instantiate`, `conditions`, `numbers` | a propositional task, with no static atoms |
 //! | Find mutexes | `invariants`, `mutexes` | groups guessed on the schemas, proved on that task |
 //! | Prune | `simplify`, `reach`, `relevance` | only what can happen and can matter |
 //! | Encode | `variables`, `costs`, `encode` | finite-domain variables and whole costs |
@@ -19,6 +19,7 @@ mod instances;
 mod instantiate;
 mod invariants;
 mod mutexes;
+mod numbers;
 mod origins;
 pub mod query;
 mod reach;
@@ -39,7 +40,7 @@ use costs::{Amounts, Scale};
 use encode::Encoding;
 use explore::EffectRules;
 use mutexes::Groups;
-pub use origins::{Meaning, Origins};
+pub use origins::{Meaning, Origins, number_text, sum_text};
 use query::{Database, Kind, Program, Schema};
 pub use sas::SasError;
 use variables::{Usage, Variable};
@@ -82,6 +83,9 @@ pub enum GroundError {
     /// A cost of this action comes out negative, or too large to add up.
     #[error("the action has a cost that is negative or too large")]
     CostOutOfRange { action: ActionId },
+    /// A constant in the action, rule or goal at this place is too large to represent.
+    #[error("a number comes out too large")]
+    NumberOutOfRange { span: Span },
 }
 
 /// A ground task with its way back to the model.
@@ -110,7 +114,7 @@ pub fn ground(model: &Model, scope: Scope, budget: &mut Budget) -> Result<Ground
     let guesses = invariants::guess_groups(&database, &instances, budget)?;
     let groups = Groups::prove(guesses, &blocks, budget)?;
     let mut reached = None;
-    let variables = match scope {
+    let mut variables = match scope {
         Scope::OneShot => keep_least(&mut blocks, &groups, &database, budget)?,
         Scope::Reusable => {
             keep_changing(&mut blocks, &groups, &database, reached.insert(Vec::new()), budget)?
@@ -118,16 +122,27 @@ pub fn ground(model: &Model, scope: Scope, budget: &mut Budget) -> Result<Ground
         Scope::Literal => keep_all(&mut blocks, &database, budget)?,
     };
 
+    let mut kept = blocks.numbers.keep(&blocks, budget)?;
+    variables::insert_comparisons(&mut variables, &kept.comparisons);
+
     let scale = Scale::new(model, &amounts, &blocks, budget)?;
     let encoding = Encoding::new(&blocks, &variables, &database);
-    let (operators, numbers) = encoding.operators(&scale, scope, budget)?;
+    let (operators, numbers) = encoding.operators(&mut kept, &scale, scope, budget)?;
     let (axioms, mutex_groups) = (encoding.axioms(budget)?, encoding.mutex_groups(&groups));
     let goal_is_reachable = blocks.goal().alive;
     let actions = instances.into_iter().take(model.actions.len());
-    let origins = Origins::new(&database, &variables, goal_is_reachable, actions, numbers);
+    let origins = Origins::new(model, &database, &blocks, &variables, &kept, actions, numbers);
+    // The fluents' initial values are part of the task.
+    let reached = reached.filter(|_| !model.functions.iter().any(|function| function.is_fluent));
     let assumptions =
         reached.map(|reached| Assumptions::new(model, database, &encoding, &reached, groups));
-    let task = Task { variables: encoding.variables, operators, axioms, mutex_groups };
+    let task = Task {
+        variables: encoding.variables,
+        operators,
+        axioms,
+        mutex_groups,
+        numeric: kept.numeric,
+    };
     Ok(Grounding { task, query: encoding.query, origins, scale, goal_is_reachable, assumptions })
 }
 

@@ -3,10 +3,12 @@
 use std::cmp::Ordering;
 
 use index_vec::IndexVec;
-use shakey_pddl::{ActionId, Model, ObjectId, PredicateId, Step};
-use shakey_task::{FactId, Lists, OpId};
+use shakey_pddl::{ActionId, FunctionId, Model, Number, ObjectId, PredicateId, Step};
+use shakey_task::{FactId, Factor, FluentId, Lists, OpId, Rational, Sum, Threshold};
 
+use crate::blocks::Blocks;
 use crate::instances::Instances;
+use crate::numbers::Kept;
 use crate::query::Database;
 use crate::variables::Variable;
 
@@ -20,6 +22,10 @@ pub struct Origins {
     meanings: IndexVec<FactId, Meaning>,
     /// For each fact, the arguments of its atom.
     arguments: Lists<ObjectId>,
+    fluents: IndexVec<FluentId, (FunctionId, Vec<ObjectId>)>,
+    quantities: Vec<Sum>,
+    /// For each comparison, its quantity and threshold.
+    comparisons: Vec<(u32, Threshold)>,
 }
 
 /// What a fact says.
@@ -27,6 +33,10 @@ pub struct Origins {
 pub enum Meaning {
     /// An atom of this predicate holds: see [`Origins::atom`].
     Atom(PredicateId),
+    /// A fluent of this function, which had no value at first, has been assigned one.
+    Defined(FunctionId),
+    /// A quantity passes a threshold. These count from 0.
+    Comparison(u32),
     /// A compound condition holds, which the axioms for this fact define. These count from 1.
     Condition(u32),
     /// Stands in for a goal that cannot be reached. It never holds.
@@ -37,9 +47,11 @@ pub enum Meaning {
 
 impl Origins {
     pub(crate) fn new(
+        model: &Model,
         database: &Database,
+        task: &Blocks,
         variables: &[Variable],
-        goal_is_reachable: bool,
+        kept: &Kept,
         actions: impl Iterator<Item = Instances>,
         instances: Vec<u32>,
     ) -> Self {
@@ -48,19 +60,26 @@ impl Origins {
             meanings.push(meaning);
             arguments.push(objects.iter().copied());
         };
-        if !goal_is_reachable {
+        if !task.goal().alive {
             push(Meaning::NoneOf(1), &[]);
             push(Meaning::Impossible, &[]);
         }
-        let mut conditions = 0;
-        for Variable { has_none, atoms } in variables {
+        let (mut conditions, mut comparisons) = (0, 0);
+        for Variable { has_none, atoms, .. } in variables {
             if *has_none {
                 push(Meaning::NoneOf(atoms.len() as u32), &[]);
             }
             for &atom in atoms {
                 if atom < database.atom_count() {
-                    let predicate = PredicateId::new(database.relation(atom).index());
-                    push(Meaning::Atom(predicate), database.arguments(atom));
+                    let relation = database.relation(atom).index();
+                    let meaning = match relation.checked_sub(model.predicates.len()) {
+                        None => Meaning::Atom(PredicateId::new(relation)),
+                        Some(function) => Meaning::Defined(FunctionId::new(function)),
+                    };
+                    push(meaning, database.arguments(atom));
+                } else if !task.is_derived(atom) {
+                    push(Meaning::Comparison(comparisons), &[]);
+                    comparisons += 1;
                 } else {
                     conditions += 1;
                     push(Meaning::Condition(conditions), &[]);
@@ -73,7 +92,22 @@ impl Origins {
             total += instances.len() as u32;
             (first, instances)
         };
+        let fluent = |(&atom, _): (&_, _)| {
+            let skipped = model.predicates.len() + model.functions.len();
+            (
+                FunctionId::new(database.relation(atom).index() - skipped),
+                database.arguments(atom).into(),
+            )
+        };
+        let fluents = task.numbers.fluents.keys().zip(&kept.fluents).filter(|(_, id)| id.is_some());
+        let quantities = kept.numeric.quantities.iter();
         Self {
+            fluents: fluents.map(fluent).collect(),
+            quantities: quantities.clone().map(|quantity| quantity.sum.clone()).collect(),
+            comparisons: quantities
+                .zip(0..)
+                .flat_map(|(it, id)| it.thresholds.iter().map(move |&at| (id, at)))
+                .collect(),
             actions: actions.map(number).collect(),
             instances: instances.into(),
             meanings,
@@ -137,6 +171,18 @@ impl Origins {
             Meaning::Atom(predicate) => {
                 model.ground_text(&model.predicates[predicate].name, &self.arguments[fact])
             }
+            Meaning::Defined(function) => {
+                let fluent =
+                    model.ground_text(&model.functions[function].name, &self.arguments[fact]);
+                format!("<{fluent} is defined>")
+            }
+            Meaning::Comparison(number) => {
+                let (quantity, threshold) = self.comparisons[number as usize];
+                let sum = &self.quantities[quantity as usize];
+                let sum = sum_text(sum, &|fluent| self.fluent_name(model, fluent));
+                let comparator = if threshold.is_strict { ">" } else { ">=" };
+                format!("({comparator} {sum} {})", number_text(threshold.value))
+            }
             Meaning::Condition(number) => format!("<condition {number}>"),
             Meaning::Impossible => "<unreachable goal>".into(),
             Meaning::NoneOf(1) => format!("(not {})", self.fact_name(model, fact + 1)),
@@ -144,9 +190,50 @@ impl Origins {
         }
     }
 
+    /// The function and arguments of a fluent.
+    pub fn fluent(&self, fluent: FluentId) -> (FunctionId, &[ObjectId]) {
+        (self.fluents[fluent].0, &self.fluents[fluent].1)
+    }
+
+    /// A fluent as PDDL: `(fuel truck)`.
+    pub fn fluent_name(&self, model: &Model, fluent: FluentId) -> String {
+        let (function, arguments) = self.fluent(fluent);
+        model.ground_text(&model.functions[function].name, arguments)
+    }
+
     /// An operator as a line of a plan: `(drive bot dock hall)`.
     pub fn operator_name(&self, model: &Model, operator: OpId) -> String {
         let Step { action, arguments } = self.step(operator);
         model.ground_text(&model.actions[action].name, &arguments)
+    }
+}
+
+/// A sum as PDDL, with two operands for each operator.
+pub fn sum_text(sum: &Sum, name: &impl Fn(FluentId) -> String) -> String {
+    let terms = sum.terms.iter().map(|(factor, weight)| {
+        let binary = |sign, [a, b]: &[Sum; 2]| {
+            format!("({sign} {} {})", sum_text(a, name), sum_text(b, name))
+        };
+        let factor = match factor {
+            &Factor::Fluent(fluent) => name(fluent),
+            Factor::Product(operands) => binary('*', operands),
+            Factor::Quotient(operands) => binary('/', operands),
+        };
+        if *weight == Rational::ONE {
+            factor
+        } else {
+            format!("(* {} {factor})", number_text(*weight))
+        }
+    });
+    let constant = (sum.constant != Rational::ZERO).then(|| number_text(sum.constant));
+    terms.chain(constant).reduce(|a, b| format!("(+ {a} {b})")).unwrap_or_else(|| "0".into())
+}
+
+/// A decimal if that is exact, and otherwise a division.
+pub fn number_text(number: Rational) -> String {
+    let decimal = Number(number).to_string();
+    match Number::parse(&decimal) == Some(Number(number)) {
+        true => decimal,
+        false => format!("(/ {} {})", number.numer(), number.denom()),
     }
 }

@@ -14,9 +14,19 @@ pub fn reach(task: &mut Blocks, budget: &mut Budget) -> Result<Vec<bool>, Stop> 
         let start = Literal::new(atom, task.is_initial(atom));
         reached[start.index()] = !certain[(!start).index()];
     }
+    set_comparisons(task, &mut reached, true);
     let fired = saturate(task, &mut reached, |block| block.role != Role::Effect, budget)?;
     task.blocks.iter_mut().zip(fired).for_each(|(block, fired)| block.alive = fired);
     Ok(reached)
+}
+
+/// A comparison counts as able to go either way at any time.
+fn set_comparisons(task: &Blocks, literals: &mut [bool], value: bool) {
+    for (atom, _) in task.numbers.comparisons() {
+        [false, true]
+            .into_iter()
+            .for_each(|sign| literals[Literal::new(atom, sign).index()] = value);
+    }
 }
 
 /// Marks the derived atoms that follow from what no effect changes.
@@ -29,6 +39,7 @@ fn certain(task: &Blocks, budget: &mut Budget) -> Result<Vec<bool>, Stop> {
         for block in task.blocks.iter().filter(|block| block.alive) {
             task.effects(block).iter().for_each(|&effect| certain[(!effect).index()] = false);
         }
+        set_comparisons(task, &mut certain, false);
         saturate(task, &mut certain, |block| block.role == Role::Axiom, budget)?;
     }
     Ok(certain)

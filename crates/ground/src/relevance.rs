@@ -1,10 +1,11 @@
 //! Finds what can help to reach the goal, by walking backwards from it with polarity.
 //!
 //! An operator that achieves no needed literal can be left out of any plan. An effect that
-//! destroys a needed literal, or costs something, is avoided by making its condition false.
+//! destroys a needed literal, or costs something, is avoided by making its condition false. Any
+//! update of a fluent that a needed comparison depends on may help or harm.
 
 use shakey_budget::{Budget, Stop};
-use shakey_task::Lists;
+use shakey_task::{Lists, Sum};
 
 use crate::blocks::{Blocks, Literal, Role};
 use crate::costs::FREE;
@@ -34,7 +35,22 @@ pub fn keep_relevant(
             }
         }
     }
+    let (updates, mut fluents) = (task.numbers.writers(task), Vec::new());
+    let mut is_needed = vec![false; updates.len()];
     while let Some(literal) = walk.stack.pop() {
+        fluents.extend(task.numbers.quantity(literal.atom()).into_iter().flat_map(Sum::fluents));
+        while let Some(fluent) = fluents.pop() {
+            let is_new = !std::mem::replace(&mut is_needed[fluent.index()], true);
+            for update in if is_new { &updates[fluent] } else { &[] } {
+                budget.tick(50)?;
+                fluents.extend(task.numbers.amount(update).fluents());
+                let block = update.block as usize;
+                walk.visit(block, true);
+                if task.blocks[block].role == Role::Effect {
+                    walk.visit(block, false);
+                }
+            }
+        }
         for &writer in &writers[literal.index()] {
             budget.tick(20)?;
             walk.visit(writer as usize >> 1, writer & 1 == 1);

@@ -29,7 +29,7 @@ impl Grounding {
     /// are multiplied by the smallest number that makes them whole.
     pub fn write_sas(&self, model: &Model, out: impl Write) -> Result<(), SasError> {
         self.check_costs()?;
-        let Task { variables, operators, axioms, mutex_groups } = &self.task;
+        let Task { variables, operators, axioms, mutex_groups, .. } = &self.task;
         let pair = |fact| format!("{} {}", variables.var(fact).raw(), variables.value(fact));
         let pairs = (0..variables.fact_count()).map(|fact| pair(FactId::new(fact)).into_bytes());
         let out = BufWriter::with_capacity(1 << 16, out);

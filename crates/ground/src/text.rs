@@ -10,7 +10,7 @@ use crate::Grounding;
 impl Grounding {
     /// Writes the task as text.
     pub fn write_text(&self, model: &Model, out: impl Write) -> io::Result<()> {
-        let Task { variables, operators, axioms, mutex_groups } = &self.task;
+        let Task { variables, operators, axioms, mutex_groups, .. } = &self.task;
         let name = |fact| self.origins.fact_name(model, FactId::new(fact));
         let names = Names((0..variables.fact_count()).map(name).collect());
         let values = |derived: bool| {

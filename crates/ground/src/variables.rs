@@ -12,6 +12,7 @@ use crate::query::{AtomId, Database};
 pub struct Variable {
     pub has_none: bool,
     pub atoms: Vec<AtomId>,
+    pub layer: Option<u32>,
 }
 
 /// What is known about the atoms.
@@ -23,7 +24,7 @@ pub struct Usage<'a> {
     pub blindly_deleted: &'a [bool],
 }
 
-/// Returns variables that hold each kept atom once. Derived ones come last, by layer.
+/// Returns variables that hold each kept atom once, but for the comparisons. Derived ones come last, by layer.
 pub fn choose(task: &Blocks, groups: &Groups, usage: &Usage, database: &Database) -> Vec<Variable> {
     let mut free = shareable(task, usage);
     let mut covered = vec![false; free.len()];
@@ -47,14 +48,26 @@ pub fn choose(task: &Blocks, groups: &Groups, usage: &Usage, database: &Database
         atoms.sort_unstable_by_key(name);
         let possible = members.filter(|&atom| usage.reached[Literal::new(atom, true).index()]);
         let has_none = !groups.exactly_one[group] || possible.count() > atoms.len();
-        variables.push(Variable { has_none, atoms });
+        variables.push(Variable { has_none, atoms, layer: None });
     }
+    task.numbers.comparisons().for_each(|(atom, _)| covered[atom.index()] = true);
     let left = |atom: &AtomId| usage.kept[atom.index()] && !covered[atom.index()];
     let mut singles: Vec<_> = task.atoms().filter(left).collect();
     singles.sort_unstable_by_key(|atom| (task.layers[atom.index()], name(atom)));
+    variables.extend(singles.into_iter().map(|atom| Variable::of(atom, task.layers[atom.index()])));
     variables
-        .extend(singles.into_iter().map(|atom| Variable { has_none: true, atoms: vec![atom] }));
-    variables
+}
+
+/// Makes `comparisons` the first derived variables.
+pub fn insert_comparisons(variables: &mut Vec<Variable>, comparisons: &[AtomId]) {
+    let first = variables.partition_point(|variable| variable.layer.is_none());
+    variables.splice(first..first, comparisons.iter().map(|&atom| Variable::of(atom, Some(0))));
+}
+
+impl Variable {
+    fn of(atom: AtomId, layer: Option<u32>) -> Self {
+        Self { has_none: true, atoms: vec![atom], layer }
+    }
 }
 
 /// The atoms that may share a variable. Reading one negatively would take a disjunction, and

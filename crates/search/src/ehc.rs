@@ -4,6 +4,7 @@
 //! It never goes back on a commitment, so running out of states proves nothing.
 
 use shakey_budget::{Budget, Stop};
+use shakey_heuristics::relaxation::RelaxedStep;
 use shakey_heuristics::{Estimate, Evaluator, Heuristic};
 use shakey_task::{Cost, OpId, PathCost, State};
 
@@ -64,7 +65,8 @@ impl Climb<'_> {
                     let wanted: rustc_hash::FxHashSet<_> =
                         plan.iter().filter(|step| step.is_ready).map(|step| step.fact).collect();
                     ops.retain(|&op| {
-                        let mut is_helpful = false;
+                        let moves = |step: &RelaxedStep| step.op == op && step.repeats > 0;
+                        let mut is_helpful = plan.iter().any(moves);
                         space.for_each_effect(&state, op, |fact| {
                             is_helpful |= wanted.contains(&fact)
                         });

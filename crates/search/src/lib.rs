@@ -68,7 +68,7 @@ impl<'a> Instance<'a> {
         }
     }
 
-    /// The question as plain facts.
+    /// The question as plain facts, which leave out the values of the fluents.
     pub fn query(&self) -> Query {
         let variables = &self.space.task.variables;
         let basic = variables.ids().filter(|&var| variables.layer(var).is_none());

@@ -72,6 +72,11 @@ impl Problem {
                 too_large(format!("the action `{}`", actions[action].name), actions[action].span)
             }
             GroundError::FormulaExplodes { span } => too_large("this formula".into(), span),
+            GroundError::NumberOutOfRange { span } => {
+                let message = "a number comes out with more than 38 digits";
+                Diagnostic::new(Severity::Unsupported, "number-too-large", message)
+                    .label(span, "here")
+            }
             GroundError::CostOutOfRange { action } => {
                 let message =
                     format!("a cost of `{}` is negative or too large", actions[action].name);

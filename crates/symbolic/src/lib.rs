@@ -79,6 +79,9 @@ pub fn search(
 pub fn supports(task: &Task) -> Result<(), &'static str> {
     // Images recurse once for each bit, and must fit the stack of an ordinary thread.
     const MAX_BITS: u32 = 4096;
+    if !task.numeric.is_empty() {
+        return Err("numeric fluents");
+    }
     let variables = &task.variables;
     let basic = variables.ids().filter(|&var| variables.layer(var).is_none());
     let bits: u32 = basic.map(|var| encoding::width(variables.facts(var).len())).sum();

@@ -3,7 +3,7 @@
 //! Only facts known to be final are propagated. That a derived variable is false becomes known
 //! when its layer is complete, so those facts are fed in layer by layer.
 
-use crate::{FactId, FactReader, Layout, Lists, Task};
+use crate::{FactId, FactReader, Layout, Lists, Task, VarId};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Deriver {
@@ -29,12 +29,15 @@ impl Deriver {
         let uses =
             uses.flat_map(|(body, axiom)| body.iter().map(move |fact| (fact.index(), axiom)));
         let readers = Lists::grouped(variables.fact_count(), uses);
+        let comparisons = task.comparisons();
+        let ruled =
+            |var: VarId| variables.layer(var).filter(|_| !comparisons.contains(&var.index()));
         let negations = variables.ids().filter_map(|var| {
-            let (layer, negation) = (variables.layer(var)?, variables.fact(var, 0));
+            let (layer, negation) = (ruled(var)?, variables.fact(var, 0));
             (!readers[negation].is_empty()).then_some((layer as usize, negation))
         });
         let layers = negations.clone().map(|(layer, _)| layer + 1).max().unwrap_or(0);
-        let is_basic = |fact| variables.layer(variables.var(fact)).is_none();
+        let is_basic = |fact| ruled(variables.var(fact)).is_none();
         let rules = axioms.heads.iter().zip(axioms.bodies.iter());
         Self {
             body_sizes: axioms.bodies.iter().map(|body| body.len() as u32).collect(),
@@ -49,7 +52,7 @@ impl Deriver {
         }
     }
 
-    /// Recomputes the derived words from the stored ones.
+    /// Sets the variables that axioms derive, all of which must be 0.
     pub(crate) fn derive(
         &self,
         heads: &[FactId],
@@ -64,7 +67,6 @@ impl Deriver {
                 agenda.push(head);
             }
         };
-        words[layout.stored_width()..].fill(0);
         unmet.clone_from(&self.body_sizes);
         self.basic_facts.for_each(words, |fact| agenda.push(fact));
         self.unconditional.iter().for_each(|&head| conclude(head, words, agenda));

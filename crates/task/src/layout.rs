@@ -4,13 +4,18 @@ use std::cmp::Reverse;
 
 use index_vec::IndexVec;
 
-use crate::{FactId, VarId, Variables};
+use shakey_budget::{Budget, Stop};
 
-/// The packing of variables into `u64` words: first the stored words, then the derived ones.
+use crate::{FactId, Registers, Task, VarId, Variables};
+
+/// The packing of a state into `u64` words: first the stored words, then the derived ones.
+///
+/// With fluents, the stored words end in their registers and one that marks an overflow.
 #[derive(Clone, Debug)]
 pub struct Layout {
     fields: IndexVec<VarId, Field>,
     bits: IndexVec<FactId, Bits>,
+    registers: Registers,
     stored: usize,
     width: usize,
 }
@@ -52,18 +57,26 @@ impl Bits {
 }
 
 impl Layout {
-    pub(crate) fn new(variables: &Variables) -> Self {
+    pub(crate) fn new(task: &Task, budget: &mut Budget) -> Result<Self, Stop> {
+        let variables = &task.variables;
         let mut fields = IndexVec::from_vec(vec![Field::default(); variables.len()]);
         let (derived, stored): (Vec<_>, Vec<_>) =
             variables.ids().partition(|&var| variables.layer(var).is_some());
-        let stored = pack(variables, stored, 0, &mut fields).max(1);
+        let registers =
+            Registers::new(&task.numeric, pack(variables, stored, 0, &mut fields), budget)?;
+        let stored = (registers.end + usize::from(!task.numeric.is_empty())).max(1);
         let width = pack(variables, derived, stored, &mut fields);
         let bits = (0..variables.fact_count()).map(FactId::new).map(|fact| {
             let Field { word, shift, mask, .. } = fields[variables.var(fact)];
             let value = u64::from(variables.value(fact));
             Bits { word, mask: u64::from(mask) << shift, value: value << shift }
         });
-        Self { bits: bits.collect(), fields, stored, width }
+        Ok(Self { bits: bits.collect(), fields, registers, stored, width })
+    }
+
+    #[inline]
+    pub fn registers(&self) -> &Registers {
+        &self.registers
     }
 
     /// The number of words that identify a state.
@@ -106,10 +119,14 @@ impl Layout {
         *word = *word & !mask | value;
     }
 
-    /// Compiles facts of different variables for testing word by word.
+    /// Compiles facts of different variables for testing word by word. After an overflow they
+    /// never hold.
     pub fn conjunction(&self, facts: &[FactId]) -> Conjunction {
         let mut tests = Vec::new();
         self.merge(facts.iter().copied(), &mut tests);
+        if !self.registers.is_empty() {
+            tests.push(Bits { word: self.registers.end as u32, mask: 1, value: 0 });
+        }
         Conjunction(tests)
     }
 

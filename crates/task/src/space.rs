@@ -5,6 +5,7 @@ use std::ops::Deref;
 use shakey_budget::{Budget, Stop, Work};
 
 use crate::axioms::{Deriver, Scratch};
+use crate::calculator::Calculator;
 use crate::successors::SuccessorIndex;
 use crate::{Cost, FactId, Layout, OpId, Task};
 
@@ -17,6 +18,7 @@ pub struct Space<'a> {
     pub ops: Vec<OpId>,
     index: SuccessorIndex,
     deriver: Option<Deriver>,
+    calculator: Option<Calculator>,
 }
 
 /// A reusable buffer for one state with its derived variables. Dereferences to the words.
@@ -25,6 +27,7 @@ pub struct State {
     words: Vec<u64>,
     stored: usize,
     fired: Vec<FactId>,
+    updated: Vec<u64>,
     scratch: Scratch,
 }
 
@@ -63,17 +66,19 @@ impl<'a> Space<'a> {
 
     /// The space in which only `ops` apply.
     pub fn restricted(task: &'a Task, ops: Vec<OpId>, budget: &mut Budget) -> Result<Self, Stop> {
-        let layout = Layout::new(&task.variables);
+        let layout = Layout::new(task, budget)?;
         let index = SuccessorIndex::new(task, &layout, &ops, budget)?;
         let deriver = (!task.axioms.heads.is_empty()).then(|| Deriver::new(task, &layout));
-        Ok(Self { task, layout, ops, index, deriver })
+        let calculator = (!task.numeric.is_empty()).then(|| Calculator::new(task, &layout, budget));
+        Ok(Self { task, ops, index, deriver, calculator: calculator.transpose()?, layout })
     }
 
-    /// The state in which `facts` hold.
+    /// The state in which `facts` hold and the fluents have their initial values.
     pub fn state(&self, facts: &[FactId]) -> State {
         let (words, stored) = (vec![0; self.layout.width()], self.layout.stored_width());
         let mut state = State { words, stored, ..State::default() };
         facts.iter().for_each(|&fact| self.layout.set(&mut state.words, fact));
+        Calculator::initialise(self.task, &self.layout, &mut state.words);
         self.derive(&mut state);
         state
     }
@@ -89,6 +94,10 @@ impl<'a> Space<'a> {
     /// returns the work that took.
     #[inline]
     pub fn applicable(&self, state: &State, ops: &mut Vec<OpId>) -> Work {
+        if self.calculator.is_some() && state[self.layout.registers().end] != 0 {
+            ops.clear();
+            return 0;
+        }
         self.index.applicable(state, ops)
     }
 
@@ -115,6 +124,9 @@ impl<'a> Space<'a> {
     #[inline]
     pub fn apply(&self, state: &State, op: OpId, child: &mut [u64]) {
         self.for_each_effect(state, op, |fact| self.layout.set(child, fact));
+        if let Some(calculator) = &self.calculator {
+            calculator.apply(self.task, &self.layout, state, op, child);
+        }
     }
 
     /// Makes `child` the successor of `state`.
@@ -133,6 +145,12 @@ impl<'a> Space<'a> {
         let mut fired = std::mem::take(&mut state.fired);
         fired.clear();
         self.for_each_effect(state, op, |fact| fired.push(fact));
+        if let Some(calculator) = &self.calculator {
+            let State { words, stored, updated, .. } = state;
+            words[..*stored].clone_into(updated);
+            calculator.apply(self.task, &self.layout, words, op, updated);
+            words[..*stored].copy_from_slice(updated);
+        }
         fired.iter().for_each(|&fact| self.layout.set(&mut state.words, fact));
         state.fired = fired;
         self.derive(state);
@@ -170,7 +188,8 @@ impl<'a> Space<'a> {
     pub fn effect_work(&self) -> Work {
         let operators = &self.task.operators;
         let effects = operators.effects.items().len() + 3 * operators.conditional.items().len();
-        (5 + effects / operators.len().max(1)) as Work
+        let updates = self.calculator.as_ref().map_or(0, |calculator| calculator.update_work);
+        (5 + effects / operators.len().max(1)) as Work + updates
     }
 
     fn copy_work(&self) -> Work {
@@ -178,7 +197,8 @@ impl<'a> Space<'a> {
     }
 
     fn derive_work(&self) -> Work {
-        (self.task.axioms.bodies.items().len() + self.task.axioms.heads.len()) as Work
+        let comparisons = self.calculator.as_ref().map_or(0, |calculator| calculator.derive_work);
+        (self.task.axioms.bodies.items().len() + self.task.axioms.heads.len()) as Work + comparisons
     }
 
     #[inline]
@@ -190,6 +210,13 @@ impl<'a> Space<'a> {
 
     #[inline]
     fn derive(&self, state: &mut State) {
+        if state.words.len() == state.stored {
+            return;
+        }
+        state.words[state.stored..].fill(0);
+        if let Some(calculator) = &self.calculator {
+            calculator.derive(self.task, &self.layout, &mut state.words);
+        }
         if let Some(deriver) = &self.deriver {
             deriver.derive(
                 &self.task.axioms.heads,

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use index_vec::{IndexVec, define_index_type};
 
-use crate::Lists;
+use crate::{Lists, Numeric};
 
 define_index_type! { /** A finite-domain variable. */ pub struct VarId = u32; }
 define_index_type! {
@@ -33,6 +33,7 @@ pub struct Task {
     pub variables: Variables,
     pub operators: Operators,
     pub axioms: Axioms,
+    pub numeric: Numeric,
     /// At most one fact of each group holds in any reachable state. Groups may overlap.
     pub mutex_groups: Lists<FactId>,
 }
@@ -40,7 +41,7 @@ pub struct Task {
 /// A question about a [`Task`].
 #[derive(Clone, Debug, Default)]
 pub struct Query {
-    /// One fact for each variable that is not derived.
+    /// One fact for each variable that is not derived. Fluents start at their initial values.
     pub start: Vec<FactId>,
     pub goal: Vec<FactId>,
     /// Only plans cheaper than this count.
@@ -59,7 +60,7 @@ pub struct Variables {
 impl Variables {
     /// Adds a variable with one value for each of `families` (see [`Self::family`]).
     ///
-    /// A variable with a `layer` is derived: its value is 0 unless an axiom sets it to 1.
+    /// A variable with a `layer` is derived: its value is 0 unless an axiom or a comparison sets it.
     pub fn push(
         &mut self,
         families: impl IntoIterator<Item = Option<u32>>,

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use shakey_budget::{Budget, Stop, Work};
 use shakey_pddl::Step;
-use shakey_task::{FactId, Lists, OpId, Space, State};
+use shakey_task::{FactId, Lists, OpId, Quantity, Space, State, VarId};
 
 use crate::Names;
 use crate::record::{CausalLink, PartialOrder};
@@ -25,6 +25,8 @@ pub fn deorder(names: Names, plan: &[Step], budget: &mut Budget) -> Result<Parti
         state: space.state(&grounding.query.start),
         rules: Lists::grouped(grounding.task.variables.fact_count(), heads.zip(0..)),
         spells: vec![Spell::default(); grounding.task.variables.len()],
+        fluents: vec![Spell::default(); grounding.task.numeric.initial.len()],
+        quantities: grounding.task.quantities().collect(),
         links: Vec::new(),
         orderings: Vec::new(),
         space: &space,
@@ -44,13 +46,31 @@ pub fn deorder(names: Names, plan: &[Step], budget: &mut Budget) -> Result<Parti
     arrange(steps, &sequence, &walk.orderings, walk.links, budget)
 }
 
-/// The time for which an atom has had its present value.
+/// The time for which an atom or a fluent has had its present value.
 #[derive(Clone, Default)]
 struct Spell {
     producer: Option<usize>,
     /// The steps that read or set the atom in this spell, and in the one before.
     users: Vec<usize>,
     earlier: Vec<usize>,
+}
+
+impl Spell {
+    /// Orders `step`, or the goal, after the producer, and returns that.
+    fn read(&mut self, step: Option<usize>, orderings: &mut Vec<(usize, usize)>) -> Option<usize> {
+        orderings.extend(self.producer.zip(step));
+        self.users.extend(step);
+        self.producer
+    }
+
+    fn write(&mut self, step: usize, changes: bool, orderings: &mut Vec<(usize, usize)>) {
+        if changes {
+            (self.earlier, self.producer) = (std::mem::take(&mut self.users), Some(step));
+        }
+        let others = self.earlier.iter().filter(|&&other| other != step);
+        orderings.extend(others.map(|&other| (other, step)));
+        self.users.push(step);
+    }
 }
 
 struct Walk<'a> {
@@ -60,6 +80,9 @@ struct Walk<'a> {
     /// The axioms for each derived fact.
     rules: Lists<usize>,
     spells: Vec<Spell>,
+    /// Every update begins a new spell.
+    fluents: Vec<Spell>,
+    quantities: Vec<(VarId, &'a Quantity)>,
     links: Vec<CausalLink>,
     orderings: Vec<(usize, usize)>,
 }
@@ -70,7 +93,10 @@ impl Walk<'_> {
         let operators = &self.space.task.operators;
         let effects = operators.conditional[op].iter().map(|it| operators.condition(it));
         let costs = operators.surcharges[op].iter().map(|it| operators.condition(it));
-        let conditions = [&operators.preconditions[op]].into_iter().chain(effects).chain(costs);
+        let updates = self.space.task.numeric.updates(op).iter();
+        let updates = updates.filter_map(|it| Some(&operators.conditions[it.condition? as usize]));
+        let conditions =
+            [&operators.preconditions[op]].into_iter().chain(effects).chain(costs).chain(updates);
         conditions.flat_map(|condition| self.witnesses(condition)).collect()
     }
 
@@ -96,21 +122,29 @@ impl Walk<'_> {
             if !seen.insert(fact) {
                 continue;
             }
-            if task.variables.layer(var).is_some() {
+            let compared =
+                self.quantities[..self.quantities.partition_point(|it| it.0 <= var)].last();
+            if let Some((_, quantity)) =
+                compared.filter(|(first, it)| var < *first + it.thresholds.len())
+            {
+                let fluents = quantity.sum.fluents().into_iter();
+                let from = fluents
+                    .map(|fluent| self.fluents[fluent.index()].read(step, &mut self.orderings))
+                    .max();
+                self.links.push(CausalLink {
+                    from: from.flatten(),
+                    fact: self.names.fact(fact),
+                    to: step,
+                });
+            } else if task.variables.layer(var).is_some() {
                 let head = task.variables.fact(var, 1);
                 let bodies = self.rules[head].iter().map(|&rule| &task.axioms.bodies[rule]);
                 let deciding =
                     bodies.filter(|body| fact != head || layout.all_hold(&self.state, body));
                 facts.extend(deciding.flat_map(|body| self.witnesses(body)));
             } else {
-                let Spell { producer, users, .. } = &mut self.spells[var.index()];
-                self.links.push(CausalLink {
-                    from: *producer,
-                    fact: self.names.fact(fact),
-                    to: step,
-                });
-                self.orderings.extend(producer.zip(step));
-                users.extend(step);
+                let from = self.spells[var.index()].read(step, &mut self.orderings);
+                self.links.push(CausalLink { from, fact: self.names.fact(fact), to: step });
             }
         }
         Ok(())
@@ -123,14 +157,15 @@ impl Walk<'_> {
         space.advance(&mut self.state, op);
         for var in written.into_iter().unique() {
             let spell = &mut self.spells[var.index()];
-            if space.layout.value(&before, var) != space.layout.value(&self.state, var) {
-                spell.earlier = std::mem::take(&mut spell.users);
-                spell.producer = Some(step);
-            }
-            let others = spell.earlier.iter().filter(|&&other| other != step);
-            self.orderings.extend(others.map(|&other| (other, step)));
-            spell.users.push(step);
+            let changes = space.layout.value(&before, var) != space.layout.value(&self.state, var);
+            spell.write(step, changes, &mut self.orderings);
             budget.tick(100 + 5 * spell.earlier.len() as Work)?;
+        }
+        let (numeric, orderings) = (&space.task.numeric, &mut self.orderings);
+        let reads = numeric.updates(op).iter().flat_map(|update| numeric.amount(update).fluents());
+        reads.for_each(|fluent| _ = self.fluents[fluent.index()].read(Some(step), orderings));
+        for fluent in numeric.updates(op).iter().map(|update| update.fluent).unique() {
+            self.fluents[fluent.index()].write(step, true, orderings);
         }
         budget.tick(space.load_work())
     }

@@ -28,7 +28,13 @@ impl Names<'_> {
     }
 
     pub(crate) fn state(&self, space: &Space, state: &State) -> Vec<String> {
-        self.atoms(space.task.variables.ids().map(|var| space.layout.fact(state, var)))
+        let mut atoms =
+            self.atoms(space.task.variables.ids().map(|var| space.layout.fact(state, var)));
+        atoms.extend(space.task.numeric.initial.indices().map(|fluent| {
+            let value = shakey_ground::number_text(space.layout.registers().value(state, fluent));
+            format!("(= {} {value})", self.grounding.origins.fluent_name(self.model, fluent))
+        }));
+        atoms
     }
 
     /// The metric's value after a path of this scaled cost.

@@ -74,7 +74,7 @@ impl<'a> Schema<'a> {
             }
             (Formula::And(_) | Formula::Or(_) | Formula::Imply(..), _) => refuse("disjunctions"),
             (Formula::Exists(..) | Formula::Forall(..), _) => refuse("quantified conditions"),
-            (&Formula::Compare(_, _), _) => todo!(),
+            (Formula::Compare(..), _) => refuse("comparisons"),
         }
     }
 
@@ -93,7 +93,10 @@ impl<'a> Schema<'a> {
                     return Err(Misfit { feature: "universal effects", span: atom.span });
                 }
             }
-            &shakey_pddl::Effect::Update(_) | &shakey_pddl::Effect::Choice(_, _) => todo!(),
+            Effect::Update(update) => {
+                return Err(Misfit { feature: "numeric fluents", span: update.span });
+            }
+            &Effect::Choice(_, span) => return Err(Misfit { feature: "uncertain effects", span }),
         }
         Ok(())
     }

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use index_vec::{IndexVec, define_index_type};
+use rustc_hash::FxHashMap;
 use shakey_budget::{Budget, Stop};
 use shakey_pddl::{Model, Number, ObjectId};
 use shakey_task::Lists;
@@ -32,8 +33,10 @@ pub struct Database<'p> {
     selectors: IndexVec<RelationId, Vec<Selector>>,
     views: IndexVec<PatternId, View>,
     pub(super) indexes: Vec<Index>,
-    /// The values of the functions, whose atoms have the lowest ids.
+    /// The initial values of the functions that nothing assigns, whose atoms have the lowest ids.
     numbers: IndexVec<AtomId, Number>,
+    /// Those of the other functions.
+    assignable: FxHashMap<AtomId, Number>,
     /// Where the initial atoms of static, growing and fluent relations end.
     ends: [usize; 3],
 }
@@ -79,7 +82,8 @@ impl<'p> Database<'p> {
             selectors: selectors(program),
             views: program.patterns.iter().map(|_| View::default()).collect(),
             indexes: Vec::new(),
-            numbers: model.values.iter().flat_map(|values| &values.numbers).copied().collect(),
+            numbers: IndexVec::new(),
+            assignable: FxHashMap::default(),
             ends: [0; 3],
         };
         let functions = model.values.iter().map(|values| &values.arguments);
@@ -94,6 +98,16 @@ impl<'p> Database<'p> {
                 }
             }
             database.ends[end] = database.atom_count();
+        }
+        for (relation, values) in (model.init.len()..).zip(&model.values) {
+            if program.relations[relation].kind == Kind::Static {
+                database.numbers.extend(values.numbers.iter().copied());
+                continue;
+            }
+            for (tuple, &number) in values.arguments.iter().zip(&values.numbers) {
+                let atom = database.intern_tuple(RelationId::new(relation), tuple.iter().copied());
+                database.assignable.insert(atom, number);
+            }
         }
         for atom in database.initial(Kind::Static) {
             database.insert(AtomId::new(atom));
@@ -224,11 +238,24 @@ impl<'p> Database<'p> {
         }
     }
 
-    /// The value of `amount`, if it is defined.
+    /// The atom that says that some effect updates `function`, if exploration has reached one.
+    pub(crate) fn find_updated(&self, function: &Atom, binding: &Binding) -> Option<AtomId> {
+        let ids = &self.ids[self.program.updated(function.relation)];
+        ids.get(function.tuple(binding)).map(AtomId::from_raw)
+    }
+
+    /// The initial value of `function`, if it has one.
+    #[inline]
+    pub(crate) fn value(&self, function: &Atom, binding: &Binding) -> Option<Number> {
+        let atom = self.find(function, binding)?;
+        self.numbers.get(atom).or_else(|| self.assignable.get(&atom)).copied()
+    }
+
+    /// The initial value of `amount`, if it is defined and can be represented.
     pub fn evaluate(&self, amount: &Amount, binding: &Binding) -> Option<Number> {
         match amount {
             &Amount::Number(number) => Some(number),
-            Amount::Function(atom) => Some(self.numbers[self.find(atom, binding)?]),
+            Amount::Function(atom) => self.value(atom, binding),
             Amount::Binary(operator, operands) => {
                 let [left, right] = &**operands;
                 self.evaluate(left, binding)?.apply(*operator, self.evaluate(right, binding)?)

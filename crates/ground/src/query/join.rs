@@ -21,7 +21,8 @@ pub enum Negation {
 
 /// A query that is asked many times, and planned anew as the database changes.
 ///
-/// It answers for a clause's literals, and leaves the nested formulas to its caller. The same
+/// It answers for a clause's literals, and leaves its inequalities and nested formulas to its
+/// caller. The same
 /// wanted values may come more than once.
 #[derive(Debug)]
 pub struct Join<'p> {
@@ -197,6 +198,11 @@ impl Test<'_> {
             Self::Equal(&[a, b]) => binding[a] == binding[b],
             Self::Holds(atom, _) => database.holds(atom, binding),
             Self::Fails(atom) => !database.holds(atom, binding),
+            // Other tests catch what is undefined, and instantiation what is too large.
+            Self::Compare(Inequality { amount, is_strict, .. }) => {
+                let sign = database.evaluate(amount, binding).map(|value| value.0.numer().signum());
+                sign.is_none_or(|sign| sign >= i128::from(*is_strict))
+            }
         }
     }
 }

@@ -3,6 +3,7 @@
 //! A [`Program`] is a model in normal form, a [`Database`] is a set of ground atoms, and a
 //! [`Join`] lists the ways to satisfy one of the program's clauses in the database.
 
+mod arithmetic;
 mod database;
 mod join;
 mod normalize;
@@ -10,6 +11,7 @@ mod plan;
 mod program;
 mod tuple_map;
 
+pub use arithmetic::{Amount, Inequality, Update};
 pub use database::{AtomId, Database};
 pub use join::{Join, Negation};
 pub use program::*;

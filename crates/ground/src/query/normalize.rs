@@ -2,17 +2,19 @@
 
 use rustc_hash::FxHashMap;
 use shakey_budget::{Budget, Stop};
-use shakey_pddl::{self as pddl, Condition, Expression, Formula, Model, Term, TypeId, VariableId};
+use shakey_pddl::{self as pddl, Condition, Formula, Model, Term, TypeId, VariableId};
 
 use super::program::Domain;
 use super::*;
 use crate::Scope;
 
 impl Program {
-    /// Brings `model` into normal form.
+    /// Brings `model` into normal form. Its constraints, preferences and uncertain effects must
+    /// have been compiled away.
     pub fn new(model: &Model, scope: Scope, budget: &mut Budget) -> Result<Self, Stop> {
         let relations = relations(model).collect();
-        let program = Self { relations, objects: model.objects.len(), ..Self::default() };
+        let (objects, functions) = (model.objects.len(), model.functions.len());
+        let program = Self { relations, objects, functions, ..Self::default() };
         let mut normalizer = Normalizer { model, program, domains: FxHashMap::default(), base: 0 };
         for (id, action) in model.actions.iter_enumerated() {
             budget.tick(10_000)?;
@@ -28,28 +30,33 @@ impl Program {
     }
 }
 
-/// The relations as the initial state has them. A function's holds where it is defined.
+/// The relations as the initial state has them. A function's first holds where it is defined.
 fn relations(model: &Model) -> impl Iterator<Item = Relation> {
     let predicates = model.predicates.iter().zip(&model.init);
     let predicates = predicates.map(|(p, tuples)| (p.parameters.len(), p.stratum, tuples));
     let functions = model.functions.iter().zip(&model.values);
     let functions = functions.map(|(f, values)| (f.parameters.len(), None, &values.arguments));
-    predicates.chain(functions).map(|(arity, stratum, tuples)| {
+    let unchanged = |function: &pddl::Function| Relation {
+        kind: Kind::Static,
+        columns: vec![Extent::default(); function.parameters.len()],
+    };
+    let given = predicates.chain(functions).map(|(arity, stratum, tuples)| {
         let mut columns = vec![Extent::default(); arity];
         for tuple in tuples.iter() {
             widen(&mut columns, tuple.iter().map(|&object| Extent::of(object)));
         }
         Relation { kind: stratum.map_or(Kind::Static, Kind::Derived), columns }
-    })
+    });
+    given.chain(model.functions.iter().map(unchanged))
 }
 
 fn widen(columns: &mut [Extent], by: impl IntoIterator<Item = Extent>) {
     columns.iter_mut().zip(by).for_each(|(column, extent)| *column = column.union(extent));
 }
 
-struct Normalizer<'m> {
-    model: &'m Model,
-    program: Program,
+pub(super) struct Normalizer<'m> {
+    pub(super) model: &'m Model,
+    pub(super) program: Program,
     domains: FxHashMap<&'m [TypeId], usize>,
     /// The slot of the current schema's first variable.
     base: usize,
@@ -64,12 +71,11 @@ impl<'m> Normalizer<'m> {
         // An action whose only changes have one plain condition is useless without it.
         if let ([Effect { condition, .. }], Scope::OneShot | Scope::Reusable) =
             (&effects[..], scope)
-            && (always.adds.is_empty() && always.deletes.is_empty())
+            && (always.adds.is_empty() && always.deletes.is_empty() && always.updates.is_empty())
             && (condition.variables.is_empty() && condition.nested.is_empty())
         {
-            let Effect { condition, adds, deletes, costs } = effects.remove(0);
-            precondition.absorb(condition);
-            (always.adds, always.deletes) = (adds, deletes);
+            let costs = std::mem::replace(&mut always, effects.remove(0)).costs;
+            precondition.absorb(std::mem::take(&mut always.condition));
             always.costs.extend(costs);
         }
         // An undefined cost makes an action inapplicable, so a table of costs can guide the join.
@@ -77,6 +83,7 @@ impl<'m> Normalizer<'m> {
             precondition.positive.push(self.program.positive(function.clone()));
         }
         effects.insert(0, always);
+        effects.iter().for_each(|effect| self.require_updates_defined(effect, &mut precondition));
         self.schema(Some(id), action.arity, precondition, effects, action.span);
     }
 
@@ -144,7 +151,8 @@ impl<'m> Normalizer<'m> {
                     condition.variables.extend(variables.iter().map(|&v| self.variable(v)));
                     self.conditional(inner, condition, deeper);
                 }
-                &shakey_pddl::Effect::Update(_) | &shakey_pddl::Effect::Choice(_, _) => todo!(),
+                pddl::Effect::Update(update) => self.update(update, &mut here),
+                pddl::Effect::Choice(..) => unreachable!("determinisation comes first"),
             }
         }
         here
@@ -152,8 +160,8 @@ impl<'m> Normalizer<'m> {
 
     fn conditional(&mut self, inner: &[pddl::Effect], condition: Clause, all: &mut Vec<Effect>) {
         let effect = self.effects(inner, condition, all);
-        if !effect.costs.is_empty() {
-            // Cases can overlap, and a cost must be paid only once.
+        if effect.accumulates() {
+            // Cases can overlap, and a cost or an update must count only once.
             all.push(effect);
         } else if !effect.adds.is_empty() || !effect.deletes.is_empty() {
             let cases = self.guarded(effect.condition.clone());
@@ -161,7 +169,7 @@ impl<'m> Normalizer<'m> {
         }
     }
 
-    fn added(&mut self, atom: Atom) -> Atom {
+    pub(super) fn added(&mut self, atom: Atom) -> Atom {
         let extents: Vec<_> = atom.slots.iter().map(|&slot| self.program.extent(slot)).collect();
         let relation = &mut self.program.relations[atom.relation];
         relation.kind = relation.kind.max(Kind::Growing);
@@ -184,6 +192,13 @@ impl<'m> Normalizer<'m> {
             (Formula::Atom(atom), false) => clause.negative.push(self.atom(atom)),
             (&Formula::Equal(a, b), true) => clause.equal.push([self.slot(a), self.slot(b)]),
             (&Formula::Equal(a, b), false) => clause.distinct.push([self.slot(a), self.slot(b)]),
+            (Formula::Compare(comparator, sides), _) => {
+                let comparison = self.comparison(*comparator, sides);
+                match positive {
+                    true => clause.absorb(comparison),
+                    false => self.nest(vec![comparison], true, clause),
+                }
+            }
             (Formula::Not(inner), _) => self.conjoin(inner, !positive, clause),
             (Formula::And(parts), true) | (Formula::Or(parts), false) => {
                 parts.iter().for_each(|part| self.conjoin(part, positive, clause));
@@ -238,7 +253,7 @@ impl<'m> Normalizer<'m> {
         self.program.split(clause, false)
     }
 
-    fn nest(&mut self, clauses: Vec<Clause>, negated: bool, into: &mut Clause) {
+    pub(super) fn nest(&mut self, clauses: Vec<Clause>, negated: bool, into: &mut Clause) {
         if clauses.is_empty() {
             return;
         }
@@ -249,25 +264,11 @@ impl<'m> Normalizer<'m> {
         into.nested.push(Nested { negated, clauses: first..self.program.clauses.len(), free });
     }
 
-    fn amount(&self, expression: &Expression) -> Amount {
-        match expression {
-            &Expression::Number(number) => Amount::Number(number),
-            Expression::Function(function, terms, _) => {
-                let relation = self.model.predicates.len() + function.index();
-                Amount::Function(self.apply(relation, terms))
-            }
-            Expression::Binary(operator, left, right) => {
-                Amount::Binary(*operator, Box::new([self.amount(left), self.amount(right)]))
-            }
-            &Expression::TotalCost | &Expression::TotalTime | &Expression::IsViolated(_) => todo!(),
-        }
-    }
-
     fn atom(&self, atom: &pddl::Atom) -> Atom {
         self.apply(atom.predicate.index(), &atom.terms)
     }
 
-    fn apply(&self, relation: usize, terms: &[Term]) -> Atom {
+    pub(super) fn apply(&self, relation: usize, terms: &[Term]) -> Atom {
         let slots = terms.iter().map(|&term| self.slot(term)).collect();
         Atom { relation: RelationId::new(relation), slots }
     }

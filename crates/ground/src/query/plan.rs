@@ -50,6 +50,8 @@ pub enum Test<'p> {
     Equal(&'p [Slot; 2]),
     Holds(&'p Atom, PatternId),
     Fails(&'p Atom),
+    /// It reads no fluent.
+    Compare(&'p Inequality),
 }
 
 /// A set of steps. The last bit stands for all of the steps from there on.
@@ -60,10 +62,12 @@ impl<'p> Plan<'p> {
     pub fn new(join: &Join<'p>, database: &mut Database<'p>) -> Self {
         let (clause, program) = (join.clause, database.program);
         let decidable = |atom: &&Atom| join.negation == Negation::Exact || program.is_static(atom);
+        let is_constant = |inequality: &&Inequality| program.is_constant(&inequality.amount);
         let pending = (clause.distinct.iter().map(Test::Distinct))
             .chain(clause.equal.iter().map(Test::Equal))
             .chain(clause.positive.iter().map(|(atom, pattern)| Test::Holds(atom, *pattern)))
             .chain(clause.negative.iter().filter(decidable).map(Test::Fails))
+            .chain(clause.inequalities.iter().filter(is_constant).map(Test::Compare))
             .collect();
         let mut planner =
             Planner { database, pending, open: join.variables.clone(), bound: vec![] };
@@ -167,6 +171,7 @@ impl<'p> Test<'p> {
         match self {
             Self::Distinct(pair) | Self::Equal(pair) => pair,
             Self::Holds(atom, _) | Self::Fails(atom) => &atom.slots,
+            Self::Compare(inequality) => &inequality.slots,
         }
     }
 }

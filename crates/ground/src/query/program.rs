@@ -6,14 +6,16 @@ use fixedbitset::FixedBitSet;
 use index_vec::{IndexSlice, IndexVec, define_index_type};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
-use shakey_pddl::{ActionId, Arithmetic, Number, ObjectId, Span};
+use shakey_pddl::{ActionId, ObjectId, Span};
+
+use super::{Amount, Inequality, Update};
 
 define_index_type! {
     /// A place in a [`Binding`]: first one for each object, then one for each variable.
     pub struct Slot = u32;
 }
 define_index_type! {
-    /// The model's predicates, then its functions, then any auxiliary relations.
+    /// The model's predicates, then its functions twice, then any auxiliary relations.
     pub struct RelationId = u32;
 }
 define_index_type! { /** An index into the program's patterns. */ pub struct PatternId = u32; }
@@ -36,6 +38,7 @@ pub struct Program {
     pub(super) patterns: IndexSet<Pattern, FxBuildHasher>,
     pub(super) domains: Vec<Domain>,
     pub(super) objects: usize,
+    pub(super) functions: usize,
     /// The domain of each variable.
     pub(super) variables: Vec<usize>,
 }
@@ -95,6 +98,9 @@ pub struct Effect {
     pub adds: Vec<Atom>,
     pub deletes: Vec<Atom>,
     pub costs: Vec<Amount>,
+    pub updates: Vec<Update>,
+    /// The atoms that say which fluents it updates.
+    pub targets: Vec<Atom>,
 }
 
 /// There are `variables` for which all of the rest holds.
@@ -105,6 +111,7 @@ pub struct Clause {
     pub negative: Vec<Atom>,
     pub equal: Vec<[Slot; 2]>,
     pub distinct: Vec<[Slot; 2]>,
+    pub inequalities: Vec<Inequality>,
     pub nested: Vec<Nested>,
 }
 
@@ -123,14 +130,6 @@ pub struct Nested {
 pub struct Atom {
     pub relation: RelationId,
     pub slots: Box<[Slot]>,
-}
-
-/// A cost that does not depend on the state.
-#[derive(Clone, Debug)]
-pub enum Amount {
-    Number(Number),
-    Function(Atom),
-    Binary(Arithmetic, Box<[Amount; 2]>),
 }
 
 /// What a ground atom must look like to match an [`Atom`], whatever its variables are called.
@@ -249,9 +248,20 @@ impl Clause {
         atoms.chain(pairs).copied().chain(self.nested_slots())
     }
 
-    /// The variables that its nested formulas read.
+    /// Whether it requires nothing.
+    pub fn is_empty(&self) -> bool {
+        self.atoms().next().is_none() && self.slots().next().is_none() && self.is_plain()
+    }
+
+    /// Whether it is a conjunction of literals and equalities.
+    pub fn is_plain(&self) -> bool {
+        self.nested.is_empty() && self.inequalities.is_empty()
+    }
+
+    /// The slots that its nested formulas and inequalities read.
     pub fn nested_slots(&self) -> impl Iterator<Item = Slot> {
-        self.nested.iter().flat_map(|nested| &nested.free).copied()
+        let compared = self.inequalities.iter().flat_map(|inequality| &inequality.slots);
+        self.nested.iter().flat_map(|nested| &nested.free).chain(compared).copied()
     }
 
     /// Each atom with the truth that it must have.
@@ -276,6 +286,7 @@ impl Clause {
         self.negative.extend(other.negative);
         self.equal.extend(other.equal);
         self.distinct.extend(other.distinct);
+        self.inequalities.extend(other.inequalities);
         self.nested.extend(other.nested);
     }
 }
@@ -283,9 +294,14 @@ impl Clause {
 impl Effect {
     /// Every slot that its changes and costs read, with repeats.
     pub fn slots(&self) -> impl Iterator<Item = Slot> {
-        let functions = self.costs.iter().flat_map(Amount::functions);
-        let atoms = self.adds.iter().chain(&self.deletes).chain(functions);
-        atoms.flat_map(|atom| &atom.slots).copied()
+        let amounts = self.costs.iter().chain(self.updates.iter().map(|update| &update.amount));
+        let atoms = self.adds.iter().chain(&self.deletes).chain(&self.targets);
+        atoms.chain(amounts.flat_map(Amount::functions)).flat_map(|atom| &atom.slots).copied()
+    }
+
+    /// Whether it matters how many times it happens.
+    pub fn accumulates(&self) -> bool {
+        !self.costs.is_empty() || !self.updates.is_empty()
     }
 }
 
@@ -293,16 +309,6 @@ impl Atom {
     #[inline]
     pub(crate) fn tuple(&self, binding: &Binding) -> impl Iterator<Item = ObjectId> + Clone {
         self.slots.iter().map(|&slot| binding[slot])
-    }
-}
-
-impl Amount {
-    pub(crate) fn functions(&self) -> Vec<&Atom> {
-        match self {
-            Self::Number(_) => Vec::new(),
-            Self::Function(atom) => vec![atom],
-            Self::Binary(_, operands) => operands.iter().flat_map(Self::functions).collect(),
-        }
     }
 }
 

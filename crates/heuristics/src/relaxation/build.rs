@@ -8,6 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use shakey_budget::{Budget, Stop};
 use shakey_task::{Cost, FactId, Lists, OpId, Space, Task};
 
+use super::numeric::Analysis;
 use super::{NO_OP, Node, Relaxation, explore};
 use crate::Costs;
 
@@ -35,6 +36,9 @@ impl Relaxation {
         let mut rules =
             Rules::new(variables.fact_count() as Node, merge.then_some(space.ops.len()));
         budget.reserve(space.ops.len() * 64)?;
+        let analyse = || Analysis::new(space, &needed, rules.node_count, budget);
+        let analysis = (!space.task.numeric.is_empty()).then(analyse).transpose()?;
+        let mut mover_rules = Vec::new();
         for &op in &space.ops {
             let (precondition, cost) = (&operators.preconditions[op], op_costs[op.index()]);
             let is_news = |fact: &FactId| needed[fact.index()] && !precondition.contains(fact);
@@ -44,11 +48,26 @@ impl Relaxation {
                 let body = nodes(precondition).chain(nodes(operators.condition(effect)));
                 rules.add(body, [effect.then.raw()], cost, op);
             }
+            if let Some(analysis) = &analysis {
+                for push in analysis.pushes(op) {
+                    let condition =
+                        push.condition.map_or(&[][..], |id| &operators.conditions[id as usize]);
+                    let body = nodes(precondition).chain(nodes(condition)).chain(push.guard);
+                    mover_rules.extend(rules.add(body, [analysis.shortcut(push)], cost, op));
+                    budget.tick(60)?;
+                }
+            }
             budget.tick(60 * (1 + operators.conditional[op].len() as u64))?;
         }
         for (head, body) in axioms.heads.iter().zip(axioms.bodies.iter()) {
             rules.add(nodes(body), [head.raw()], 0, NO_OP);
             budget.tick(60)?;
+        }
+        if let Some(analysis) = &analysis {
+            rules.node_count = analysis.end();
+            for (from, to) in analysis.edges(rules.truth) {
+                rules.add([from], to, 0, NO_OP);
+            }
         }
         rules.negate_axioms(space.task, &needed);
         budget.tick(10 * rules.heads.len() as u64)?;
@@ -75,6 +94,7 @@ impl Relaxation {
             .zip(0..)
             .flat_map(|(body, rule)| body.iter().map(move |&node| (node as usize, rule)));
         Ok(Self {
+            subgoals: analysis.map(|it| it.finish(&mover_rules, bodies.len(), &op_costs)),
             readers: Lists::grouped(node_count as usize, uses),
             counters: bodies
                 .iter()
@@ -153,17 +173,16 @@ impl Rules {
         }
     }
 
+    /// Returns the rule, unless it would have no head.
     fn add(
         &mut self,
         body: impl IntoIterator<Item = Node>,
         heads: impl IntoIterator<Item = Node>,
         cost: Cost,
         op: OpId,
-    ) {
+    ) -> Option<u32> {
         let mut heads = heads.into_iter().peekable();
-        if heads.peek().is_none() {
-            return;
-        }
+        heads.peek()?;
         self.body.clear();
         self.body.extend(body);
         self.body.sort_unstable();
@@ -187,6 +206,7 @@ impl Rules {
             costs.push(cost);
         }
         self.heads.extend(heads.map(|head| (rule, head, op)));
+        Some(rule)
     }
 
     fn new_node(&mut self) -> Node {
@@ -203,9 +223,10 @@ impl Rules {
         let by_head = axioms_by_head(task);
         let components = components(task, &by_head);
         let mut falsities = FxHashMap::<FactId, Node>::default();
+        let comparisons = task.comparisons();
         for var in variables.ids().filter(|&var| variables.layer(var).is_some()) {
             let negation = variables.fact(var, 0);
-            if !needed[negation.index()] {
+            if !needed[negation.index()] || comparisons.contains(&var.index()) {
                 continue;
             }
             let mut failures = Vec::new();
@@ -236,7 +257,7 @@ impl Rules {
             return only;
         }
         let node = self.new_node();
-        others.into_iter().for_each(|other| self.add([other], [node], 0, NO_OP));
+        others.into_iter().for_each(|other| _ = self.add([other], [node], 0, NO_OP));
         node
     }
 }

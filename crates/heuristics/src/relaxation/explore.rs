@@ -7,6 +7,7 @@ use fixedbitset::FixedBitSet;
 use shakey_budget::Work;
 use shakey_task::{Cost, FactId, OpId, State};
 
+use super::numeric::{Progress, Reach};
 use super::queue::Queue;
 use super::{Measure, NO_OP, Node, Relaxation, UNREACHED};
 use crate::{Estimate, Evaluator};
@@ -29,6 +30,8 @@ pub struct RelaxedStep {
     pub level: Cost,
     /// Whether the effect's conditions hold in the state itself.
     pub is_ready: bool,
+    /// How many times it takes, if the step is there to move a quantity; otherwise 0.
+    pub repeats: u32,
 }
 
 /// Evaluates states on a [`Relaxation`].
@@ -44,7 +47,11 @@ pub struct Explorer<'a> {
     ready: Vec<u32>,
     plan: Vec<RelaxedStep>,
     supported: FixedBitSet,
-    counted: FixedBitSet,
+    /// For each operator, the most times that the plan repeats it.
+    counts: Vec<u32>,
+    progress: Option<Progress<'a>>,
+    /// For each node that a mover supports, its operator and repetitions.
+    moves: Vec<(OpId, u32)>,
 }
 
 impl<'a> Explorer<'a> {
@@ -62,7 +69,9 @@ impl<'a> Explorer<'a> {
             ready: vec![0; rules + 1],
             plan: Vec::new(),
             supported: FixedBitSet::with_capacity(nodes),
-            counted: FixedBitSet::with_capacity(graph.op_costs.len()),
+            counts: vec![0; graph.op_costs.len()],
+            progress: graph.subgoals.as_ref().map(Progress::new),
+            moves: vec![(NO_OP, 0); if graph.subgoals.is_some() { nodes } else { 0 }],
         }
     }
 
@@ -77,8 +86,13 @@ impl<'a> Explorer<'a> {
     }
 
     /// Settles costs until the goal's are final. False if the goal is out of reach.
-    fn explore<const ADD: bool>(&mut self, state: &State, work: &mut Work) -> bool {
-        let Self { graph, queue, level, .. } = self;
+    fn explore<const ADD: bool, const NUMERIC: bool>(
+        &mut self,
+        state: &State,
+        work: &mut Work,
+    ) -> bool {
+        let Self { graph, queue, level, moves, .. } = self;
+        let mut numeric = graph.subgoals.as_ref().zip(self.progress.as_mut()).filter(|_| NUMERIC);
         let (counters, costs) = (&mut self.counters[..], &mut self.costs[..]);
         let (ready, supporters) = (&mut self.ready[..], &mut self.supporters[..]);
         counters.copy_from_slice(&graph.counters);
@@ -87,6 +101,16 @@ impl<'a> Explorer<'a> {
         level.clear();
         level.push(graph.truth);
         graph.facts.for_each(state, |fact| level.push(fact.raw()));
+        if let Some((subgoals, progress)) = &mut numeric {
+            if progress.start(state, level, work).is_none() {
+                // Numbers too large to judge: the goal may be anywhere.
+                costs.fill(0);
+                supporters.fill(NO_RULE);
+                return true;
+            }
+            // Nothing is cheaper, so these are never reached and never passed on.
+            subgoals.shortcuts.clone().for_each(|node| costs[node as usize] = 0);
+        }
         for &node in level.iter() {
             (costs[node as usize], supporters[node as usize]) = (0, NO_RULE);
         }
@@ -129,6 +153,19 @@ impl<'a> Explorer<'a> {
                         queue.push(total, head);
                     }
                 }
+                let Some((subgoals, progress)) = &mut numeric else { continue };
+                for mover in &subgoals.movers[rule as usize] {
+                    reads += 5;
+                    progress.follow::<ADD>(mover, total, |Reach { node, op, repeats, extra }| {
+                        let (at, total) =
+                            (node as usize, total.saturating_add(extra).min(UNREACHED - 1));
+                        reads += 8;
+                        if total < costs[at] {
+                            (costs[at], supporters[at], moves[at]) = (total, rule, (op, repeats));
+                            queue.push(total, node);
+                        }
+                    });
+                }
             }
             (settled, fired) = (settled + level.len(), fired + count);
             match queue.take(level) {
@@ -142,8 +179,8 @@ impl<'a> Explorer<'a> {
 
     /// Chains back from the goal through cheapest supporters, and returns the plan's cost.
     fn extract_plan(&mut self) -> Cost {
-        let Self { graph, plan, level: agenda, supported, counted, costs, supporters, .. } = self;
-        plan.drain(..).for_each(|step| counted.remove(step.op.index()));
+        let Self { graph, plan, level: agenda, supported, counts, costs, supporters, .. } = self;
+        plan.drain(..).for_each(|step| counts[step.op.index()] = 0);
         supported.clear();
         agenda.clone_from(&self.goal);
         let mut total: Cost = 0;
@@ -154,19 +191,24 @@ impl<'a> Explorer<'a> {
             }
             let (body, heads) = (&graph.bodies[rule as usize], &graph.heads[rule as usize]);
             agenda.extend_from_slice(body);
-            let place = heads.iter().position(|&head| head == node).expect("a supporter's head");
-            let op = graph.head_ops[graph.heads.range(rule as usize).start + place];
+            let (op, fact, repeats) = match (self.moves.get(node as usize), &self.progress) {
+                (Some(&(op, repeats @ 1..)), Some(progress)) => (op, progress.fact(node), repeats),
+                _ => {
+                    let place =
+                        heads.iter().position(|&head| head == node).expect("a supporter's head");
+                    (
+                        graph.head_ops[graph.heads.range(rule as usize).start + place],
+                        FactId::from_raw(node),
+                        0,
+                    )
+                }
+            };
             if op != NO_OP {
                 let is_ready = body.iter().all(|&node| supporters[node as usize] == NO_RULE);
-                plan.push(RelaxedStep {
-                    op,
-                    fact: FactId::from_raw(node),
-                    level: costs[node as usize],
-                    is_ready,
-                });
-                if !counted.put(op.index()) {
-                    total = total.saturating_add(graph.op_costs[op.index()]);
-                }
+                plan.push(RelaxedStep { op, fact, level: costs[node as usize], is_ready, repeats });
+                let more = repeats.max(1).saturating_sub(counts[op.index()]);
+                counts[op.index()] += more;
+                total = total.saturating_add(more.saturating_mul(graph.op_costs[op.index()]));
             }
         }
         total
@@ -175,9 +217,11 @@ impl<'a> Explorer<'a> {
 
 impl Evaluator for Explorer<'_> {
     fn estimate(&mut self, state: &State, work: &mut Work) -> Estimate {
-        let is_solvable = match self.measure {
-            Measure::Max => self.explore::<false>(state, work),
-            Measure::Add | Measure::Ff => self.explore::<true>(state, work),
+        let is_solvable = match (self.measure, self.progress.is_some()) {
+            (Measure::Max, false) => self.explore::<false, false>(state, work),
+            (Measure::Max, true) => self.explore::<false, true>(state, work),
+            (_, false) => self.explore::<true, false>(state, work),
+            (_, true) => self.explore::<true, true>(state, work),
         };
         if !is_solvable {
             return Estimate::DeadEnd;

@@ -2,11 +2,13 @@
 //! Nebel 2001).
 //!
 //! The relaxed task is an AND/OR graph. A *rule* fires when all nodes of its body are reached,
-//! and reaches its heads. The first nodes are the task's facts.
+//! and reaches its heads. The first nodes are the task's facts. With fluents these become the
+//! subgoaling h^max and h^add, and a relaxed plan that counts repetitions: see `numeric`.
 
 mod build;
 mod explore;
 mod lmcut;
+mod numeric;
 mod queue;
 
 use shakey_task::{Cost, FactReader, Lists, OpId};
@@ -36,6 +38,7 @@ pub struct Relaxation {
     pub(crate) facts: FactReader,
     /// A node that is always reached, and the body of rules that need nothing.
     pub(crate) truth: Node,
+    subgoals: Option<numeric::Subgoals>,
 }
 
 pub(crate) const NO_OP: OpId = OpId::from_raw_unchecked(u32::MAX);

@@ -1,6 +1,7 @@
 //! Follows a relaxed plan in the real task for as long as that works (after Vidal 2004).
 //!
-//! Each fact of the relaxed plan is wanted once, and any applicable operator may achieve it.
+//! Each fact of the relaxed plan is wanted once, and any applicable operator may achieve it. A
+//! step that moves a quantity is repeated as often as the plan says.
 
 use shakey_budget::{Budget, Stop, Work};
 use shakey_heuristics::relaxation::RelaxedStep;
@@ -46,6 +47,8 @@ pub(super) struct Lookahead {
     /// How many candidates read each variable.
     readers: Vec<u32>,
     is_used: Vec<bool>,
+    /// The operators that move quantities, each with its fact and the repetitions left.
+    moves: Vec<RelaxedStep>,
 }
 
 impl Lookahead {
@@ -57,6 +60,7 @@ impl Lookahead {
             ops: Vec::new(),
             candidates: Vec::new(),
             readers: vec![0; variables.len()],
+            moves: Vec::new(),
             is_used: vec![false; variables.len()],
         }
     }
@@ -81,16 +85,53 @@ impl Lookahead {
                     .for_each(|want| want.due = want.due.min(step.level));
             }
         }
+        self.moves.clear();
+        self.moves.extend(plan.iter().filter(|step| step.repeats > 0));
+        self.moves
+            .sort_by_key(|step| if self.style == Style::Deep { !step.level } else { step.level });
         path.clear();
         let mut cost = 0;
         loop {
             self.rank(space, state, budget)?;
-            if self.candidates.is_empty() || instance.is_goal(state) {
+            let length = path.len();
+            if !instance.is_goal(state) {
+                cost += match self.candidates.is_empty() {
+                    false => self.take_independent(space, state, path, budget)?,
+                    true => self.repeat(instance, state, path, budget)?,
+                };
+            }
+            if path.len() == length {
                 break;
             }
-            cost += self.take_independent(space, state, path, budget)?;
         }
         plan.iter().for_each(|step| self.wants[step.fact.index()] = None);
+        Ok(cost)
+    }
+
+    /// Applies the first move that can be, for as long as it can be and is wanted.
+    fn repeat(
+        &mut self,
+        instance: &Instance,
+        state: &mut State,
+        path: &mut Vec<OpId>,
+        budget: &mut Budget,
+    ) -> Result<PathCost, Stop> {
+        let space = instance.space;
+        budget.tick(5 * self.moves.len() as Work)?;
+        let is_due = |step: &&RelaxedStep| step.repeats > 0 && space.is_applicable(state, step.op);
+        let Some(&RelaxedStep { op, repeats, .. }) = self.moves.iter().find(is_due) else {
+            return Ok(0);
+        };
+        let (mut times, mut cost) = (0, 0);
+        while times < repeats && space.is_applicable(state, op) && !instance.is_goal(state) {
+            cost += PathCost::from(space.advance(state, op));
+            times += 1;
+            path.push(op);
+            budget.tick(10 + space.advance_work())?;
+        }
+        for step in self.moves.iter_mut().filter(|step| step.op == op) {
+            step.repeats = step.repeats.saturating_sub(times);
+        }
         Ok(cost)
     }
 

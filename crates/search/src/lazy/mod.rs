@@ -23,7 +23,7 @@ use evaluations::Evaluations;
 use lookahead::Lookahead;
 pub use lookahead::Style;
 pub(crate) use queues::Successors;
-use queues::{Queues, Scores};
+use queues::{Move, Queues, Scores};
 
 /// Which queues take turns. The heuristic and the landmarks each give one of all successors and
 /// one of those that the relaxed plan prefers.
@@ -87,7 +87,7 @@ struct Search<'a> {
     via: Vec<OpId>,
     g: PathCost,
     status: Vec<u64>,
-    preferred: Vec<OpId>,
+    preferred: Vec<Move>,
 }
 
 impl Search<'_> {
@@ -119,7 +119,8 @@ impl Search<'_> {
             }
         }
         if !has_next {
-            let Some((from, op)) = self.queues.pop(space, &self.registry, &mut work) else {
+            let Some((from, (op, times))) = self.queues.pop(space, &self.registry, &mut work)
+            else {
                 return Ok(ControlFlow::Break(None));
             };
             if from != self.from || self.parent.is_empty() {
@@ -131,6 +132,14 @@ impl Search<'_> {
                 (from, self.registry.g(from) + PathCost::from(space.cost(&self.parent, op)));
             self.via.clear();
             self.via.push(op);
+            while self.via.len() < times as usize
+                && space.is_applicable(&self.child, op)
+                && !instance.is_goal(&self.child)
+            {
+                self.g += PathCost::from(space.advance(&mut self.child, op));
+                self.via.push(op);
+                budget.tick(space.advance_work())?;
+            }
         }
         budget.counts.generated += 1;
         budget.tick(work).map(ControlFlow::Continue)
@@ -150,10 +159,12 @@ impl Search<'_> {
             };
             h = estimate;
             let ready = evaluations.relaxed_plan().iter().filter(|step| step.is_ready);
-            self.preferred.extend(
-                ready.map(|step| step.op).filter(|&op| space.is_applicable(&self.child, op)),
-            );
-            self.preferred.sort_unstable();
+            for step in ready.filter(|step| space.is_applicable(&self.child, step.op)) {
+                self.preferred.push((step.op, 1));
+                // A jump of all the repetitions at once (Scala et al. 2020).
+                self.preferred.extend((step.repeats > 1).then_some((step.op, step.repeats)));
+            }
+            self.preferred.sort_unstable_by_key(|&(op, times)| (times == 1, op, times));
             self.preferred.dedup();
         }
         let landmarks = self.count_landmarks(id, work);

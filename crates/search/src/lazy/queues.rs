@@ -12,6 +12,9 @@ use crate::registry::{ROOT, Registry, StateId};
 /// The turns that preferred queues gain whenever an estimate is the best so far.
 const BOOST: i64 = 1000;
 
+/// An operator, and how many times in a row to apply it if it can be.
+pub(super) type Move = (OpId, u32);
+
 /// What is known about an expanded state.
 pub(super) struct Scores {
     pub(super) h: Cost,
@@ -51,7 +54,7 @@ struct Queue {
 pub(super) struct Queues {
     queues: Vec<Queue>,
     types: Types,
-    preferred: Lists<OpId>,
+    preferred: Lists<Move>,
     weight: Option<u32>,
     best: (Cost, Cost),
 }
@@ -91,7 +94,7 @@ impl Queues {
         &mut self,
         parent: StateId,
         scores: &Scores,
-        preferred: &[OpId],
+        preferred: &[Move],
     ) -> Result<bool, Stop> {
         u32::try_from(self.preferred.len() + self.preferred.items().len() + preferred.len())
             .map_err(|_| Stop::Memory)?;
@@ -132,7 +135,7 @@ impl Queues {
         space: &Space,
         registry: &Registry,
         work: &mut Work,
-    ) -> Option<(StateId, OpId)> {
+    ) -> Option<(StateId, Move)> {
         loop {
             let has_entries = |queue: &&mut Queue| {
                 if queue.criterion == Criterion::Type {
@@ -148,15 +151,17 @@ impl Queues {
             } else {
                 queue.open.first()?.1
             };
-            let ops = if queue.is_preferred {
-                &self.preferred[cursor.preferred as usize]
+            let (parent, next) = (cursor.parent, cursor.next as usize);
+            let (op, count) = if queue.is_preferred {
+                let moves = &self.preferred[cursor.preferred as usize];
+                (moves.get(next).copied(), moves.len())
             } else {
-                queue.successors.of(cursor.parent, space, registry, work)
+                let ops = queue.successors.of(parent, space, registry, work);
+                (ops.get(next).map(|&op| (op, 1)), ops.len())
             };
-            let (parent, op) = (cursor.parent, ops.get(cursor.next as usize).copied());
             cursor.next += 1;
             queue.last = Some(*cursor);
-            if cursor.next as usize >= ops.len() {
+            if next + 1 >= count {
                 if queue.criterion == Criterion::Type {
                     self.types.remove_picked()
                 } else {
@@ -186,12 +191,12 @@ impl Queues {
         (0..HORIZON).flat_map(move |ahead| {
             due.clone().filter_map(move |queue| {
                 let cursor = queue.last?;
-                let ops = if queue.is_preferred {
-                    &self.preferred[cursor.preferred as usize]
-                } else {
-                    &queue.successors.ops[..]
+                let next = cursor.next as usize + ahead;
+                let op = match queue.is_preferred {
+                    true => self.preferred[cursor.preferred as usize].get(next)?.0,
+                    false => *queue.successors.ops.get(next)?,
                 };
-                Some((cursor.parent, *ops.get(cursor.next as usize + ahead)?))
+                Some((cursor.parent, op))
             })
         })
     }

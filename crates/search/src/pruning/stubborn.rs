@@ -51,13 +51,13 @@ pub(super) struct Closure {
 }
 
 impl<'a> Stubborn<'a> {
-    /// `None` for a task with axioms, whose facts change without a producer.
+    /// `None` for a task with axioms or fluents, whose facts change without a producer.
     pub fn new(
         space: &'a Space<'a>,
         goal: &[FactId],
         budget: &mut Budget,
     ) -> Result<Option<Self>, Stop> {
-        if !space.task.axioms.heads.is_empty() {
+        if !space.task.axioms.heads.is_empty() || !space.task.numeric.is_empty() {
             return Ok(None);
         }
         let operators = &space.task.operators;

@@ -62,6 +62,10 @@ impl Symmetries {
         allowance: Work,
         budget: &mut Budget,
     ) -> Result<Option<Self>, Stop> {
+        // The structure says nothing of fluents.
+        if !space.task.numeric.is_empty() {
+            return Ok(None);
+        }
         let mut found = Vec::new();
         budget.attempt(allowance, |budget| {
             generators::search(&Structure::new(space, goal, budget)?, &mut found, budget)

@@ -1,0 +1,207 @@
+//! How the fluents' values are kept in a state's words, and read exactly.
+//!
+//! A fluent whose values are all multiples of one fraction takes one word, which counts them.
+//! Any other takes four, for a reduced fraction. Equal values thus have equal words.
+
+use index_vec::IndexVec;
+use num_integer::Integer;
+use num_traits::ToPrimitive;
+use shakey_budget::{Budget, Stop, Work};
+
+use crate::sum::multiply;
+use crate::{Change, Factor, FluentId, Numeric, Rational, Sum, Threshold};
+
+/// The largest denominator, weight and constant on the fast path. A sum of such weights times
+/// words cannot overflow 128 bits.
+const MAX_WHOLE: i128 = 1 << 36;
+
+/// The places of the fluents.
+#[derive(Clone, Debug, Default)]
+pub struct Registers {
+    places: IndexVec<FluentId, Place>,
+    /// The first word after them.
+    pub(crate) end: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Place {
+    word: usize,
+    /// What the value is multiplied by; `None` for a fraction.
+    scale: Option<i128>,
+}
+
+/// A linear [`Sum`] times a constant, as whole multiples of words.
+#[derive(Clone, Debug)]
+pub(crate) struct Whole {
+    terms: Box<[(u32, i64)]>,
+    constant: i64,
+}
+
+/// Counts how many of a list of thresholds a quantity passes.
+#[derive(Clone, Debug)]
+pub struct Gauge(Kind);
+
+#[derive(Clone, Debug)]
+enum Kind {
+    /// With the least value that passes each threshold.
+    Whole(Whole, Box<[i128]>),
+    Exact(Sum, Box<[Threshold]>),
+}
+
+impl Registers {
+    pub(crate) fn new(numeric: &Numeric, first: usize, budget: &mut Budget) -> Result<Self, Stop> {
+        let mut end = first;
+        let place = |scale: Option<i128>| {
+            let word = end;
+            end += if scale.is_some() { 1 } else { 4 };
+            Place { word, scale }
+        };
+        Ok(Self { places: scales(numeric, budget)?.into_iter().map(place).collect(), end })
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.places.is_empty()
+    }
+
+    pub fn value(&self, words: &[u64], fluent: FluentId) -> Rational {
+        let Place { word, scale } = self.places[fluent];
+        let wide = |at: usize| i128::from(words[at]) << 64 | i128::from(words[at + 1]);
+        match scale {
+            Some(1) => Rational::from_integer((words[word] as i64).into()),
+            Some(scale) => Rational::new((words[word] as i64).into(), scale),
+            None => Rational::new_raw(wide(word), wide(word + 2)),
+        }
+    }
+
+    /// The value to about 15 digits, for estimates.
+    #[inline]
+    pub fn approximate(&self, words: &[u64], fluent: FluentId) -> f64 {
+        match self.places[fluent] {
+            Place { word, scale: Some(scale) } => words[word] as i64 as f64 / scale as i64 as f64,
+            _ => approximate(self.value(words, fluent)),
+        }
+    }
+
+    /// `None` if the value does not fit.
+    pub(crate) fn set(&self, words: &mut [u64], fluent: FluentId, value: Rational) -> Option<()> {
+        let Place { word, scale } = self.places[fluent];
+        if let Some(scale) = scale {
+            words[word] = multiply(value, scale.into())?.numer().to_i64()? as u64;
+        } else {
+            let halves = [*value.numer(), *value.denom()].map(|n| [(n >> 64) as u64, n as u64]);
+            words[word..word + 4].copy_from_slice(halves.as_flattened());
+        }
+        Some(())
+    }
+
+    /// The word of `fluent` with `amount` in its units, if both are on the fast path.
+    pub(crate) fn in_units(&self, fluent: FluentId, amount: &Sum) -> Option<(u32, Whole)> {
+        let Place { word, scale } = self.places[fluent];
+        Some((word as u32, self.whole(amount, scale?)?))
+    }
+
+    fn whole(&self, sum: &Sum, scale: i128) -> Option<Whole> {
+        let whole = |number: Rational, over: i128| {
+            let number = multiply(number, Rational::new(scale, over))?;
+            (number.is_integer() && number.numer().abs() <= MAX_WHOLE)
+                .then(|| *number.numer() as i64)
+        };
+        let term = |(fluent, weight)| {
+            let Place { word, scale } = self.places[fluent];
+            Some((word as u32, whole(weight, scale?)?))
+        };
+        let terms = sum.linear()?.into_iter().map(term).collect::<Option<_>>()?;
+        Some(Whole { terms, constant: whole(sum.constant, 1)? })
+    }
+
+    /// `thresholds` must ascend.
+    pub fn gauge(&self, sum: &Sum, thresholds: &[Threshold]) -> Gauge {
+        let whole = || {
+            let scale = denominator(sum, &|fluent| self.places[fluent].scale)?;
+            let least = |threshold: &Threshold| {
+                let scaled = threshold.value.numer().checked_mul(scale)?;
+                let (floor, rest) = scaled.div_mod_floor(threshold.value.denom());
+                floor.checked_add((threshold.is_strict || rest != 0).into())
+            };
+            let cuts = thresholds.iter().map(least).collect::<Option<_>>()?;
+            Some(Kind::Whole(self.whole(sum, scale)?, cuts))
+        };
+        Gauge(whole().unwrap_or_else(|| Kind::Exact(sum.clone(), thresholds.into())))
+    }
+}
+
+impl Whole {
+    #[inline]
+    pub(crate) fn evaluate(&self, words: &[u64]) -> i128 {
+        let term = |&(word, weight): &(u32, i64)| {
+            i128::from(words[word as usize] as i64) * i128::from(weight)
+        };
+        self.terms.iter().map(term).sum::<i128>() + i128::from(self.constant)
+    }
+}
+
+impl Gauge {
+    /// The number of thresholds passed; `None` on overflow.
+    #[inline]
+    pub fn read(&self, registers: &Registers, words: &[u64]) -> Option<usize> {
+        match &self.0 {
+            Kind::Whole(sum, cuts) => {
+                let value = sum.evaluate(words);
+                Some(cuts.partition_point(|&cut| cut <= value))
+            }
+            Kind::Exact(sum, thresholds) => {
+                let value = sum.evaluate(&|fluent| registers.value(words, fluent))?;
+                Some(thresholds.partition_point(|threshold| threshold.is_passed_by(value)))
+            }
+        }
+    }
+
+    /// The work of one [`Self::read`].
+    pub fn work(&self) -> Work {
+        match &self.0 {
+            Kind::Whole(sum, _) => 4 + sum.terms.len() as Work,
+            Kind::Exact(sum, _) => 60 * (1 + sum.fluents().len() as Work),
+        }
+    }
+}
+
+/// The nearest float, give or take a few roundings.
+pub fn approximate(number: Rational) -> f64 {
+    *number.numer() as f64 / *number.denom() as f64
+}
+
+/// For each fluent, a common denominator of all the values that it can take, if one is found.
+/// Fluents that are large, or can soon become so, get none and with that a wider range.
+fn scales(numeric: &Numeric, budget: &mut Budget) -> Result<Vec<Option<i128>>, Stop> {
+    let small = |scale: i128| Some(scale).filter(|&scale| scale <= MAX_WHOLE);
+    let initial = |value: &Rational| small(value.numer().checked_abs()?).and(small(*value.denom()));
+    let mut scales: Vec<_> = numeric.initial.iter().map(initial).collect();
+    let mut is_settled = false;
+    while !std::mem::replace(&mut is_settled, true) {
+        for update in numeric.updates.items() {
+            budget.tick(30)?;
+            let (old, amount) = (scales[update.fluent.index()], numeric.amount(update));
+            let new = || {
+                let own = |(factor, weight): &(Factor, Rational)| {
+                    *factor == Factor::Fluent(update.fluent) && *weight.numer() > 0
+                };
+                let multiplies = update.change == Change::Scale || amount.terms.iter().any(own);
+                small(amount.constant.numer().checked_abs()?).filter(|_| !multiplies)?;
+                small(old?.lcm(&denominator(amount, &|fluent| scales[fluent.index()])?))
+            };
+            let new = new();
+            is_settled &= new == old;
+            scales[update.fluent.index()] = new;
+        }
+    }
+    Ok(scales)
+}
+
+/// A small common denominator of all values of a linear `sum`, given those of the fluents.
+fn denominator(sum: &Sum, scale: &impl Fn(FluentId) -> Option<i128>) -> Option<i128> {
+    let small = |scale: i128| Some(scale).filter(|&scale| scale <= MAX_WHOLE);
+    sum.linear()?.into_iter().try_fold(small(*sum.constant.denom())?, |common, (fluent, weight)| {
+        let step = multiply(weight, Rational::new_raw(1, scale(fluent)?))?;
+        small(common.lcm(&small(*step.denom())?))
+    })
+}
