@@ -115,6 +115,9 @@ impl<'m> Execution<'m> {
             Body::Update(update) => self.update(update, binding),
             Body::Choice(alternatives, span, branches) => {
                 let Some(chooser) = choose else { return Ok(Err(Cause::Uncertain(*span))) };
+                if self.are_void(branches, binding, budget)? {
+                    return Ok(Ok(()));
+                }
                 let branch = &branches[chooser(alternatives)];
                 return self.gather(branch, binding, choose, budget);
             }
@@ -123,6 +126,22 @@ impl<'m> Execution<'m> {
             Ok(work) => budget.tick(work).map(Ok),
             Err(cause) => Ok(Err(cause)),
         }
+    }
+
+    /// Whether no alternative does anything, so that a choice need not multiply the outcomes.
+    fn are_void(
+        &mut self,
+        branches: &[Vec<Clause<'m>>],
+        binding: &mut Binding,
+        budget: &mut Budget,
+    ) -> Result<bool, Stop> {
+        for clause in branches.iter().flatten() {
+            let Some(condition) = &clause.condition else { return Ok(false) };
+            if self.runner(condition, binding, budget)?.any(&condition.query)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// Returns the work done, as does [`Self::update`].

@@ -14,6 +14,7 @@ mod kernels;
 mod names;
 mod numbers;
 mod plan_file;
+pub mod policy;
 mod query;
 mod relation;
 mod score;
