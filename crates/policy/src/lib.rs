@@ -5,6 +5,7 @@
 //! find plans in it, and a [`Regression`] turns their steps into [`Rule`]s.
 
 pub mod determinise;
+pub mod fond;
 mod regression;
 mod rules;
 mod uncertain;

@@ -53,6 +53,13 @@ impl<'a> Matcher<'a> {
         }
     }
 
+    /// Forgets those whose numbers fail `keep`.
+    pub fn retain(&mut self, keep: impl Fn(usize) -> bool) {
+        for file in self.files.iter_mut().chain([&mut self.empty]) {
+            file.retain(|&number| keep(number as usize));
+        }
+    }
+
     /// The numbers of all that hold in `state`, and of some others, in no order.
     pub fn candidates(&self, state: &State) -> impl Iterator<Item = usize> {
         let facts = self.variables.iter().map(|&var| self.space.layout.fact(state, var));

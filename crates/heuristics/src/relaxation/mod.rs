@@ -6,6 +6,7 @@
 //! subgoaling h^max and h^add, and a relaxed plan that counts repetitions: see `numeric`.
 
 mod build;
+mod dead_ends;
 mod explore;
 mod lmcut;
 mod numeric;

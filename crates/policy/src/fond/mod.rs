@@ -1,0 +1,234 @@
+//! Policies that reach the goal whatever the outcomes, in the manner of PRP and PR2 (Muise,
+//! McIlraith and Beck 2012 and 2024).
+//!
+//! Plans in the determinisation are regressed into a `controller`. Each outcome that it does not
+//! handle gets a plan of its own. One without a plan is a dead end, and the steps that risk it are
+//! forbidden from then on. No strong-cyclic policy takes such a step, so if the start is a dead end
+//! there is none.
+
+mod controller;
+mod dead_ends;
+mod planner;
+mod strong;
+
+use shakey_budget::{Budget, Stop};
+use shakey_task::{OpId, Space, State};
+
+use crate::{Rule, Uncertain};
+use controller::{Controller, Edge, NodeId};
+use dead_ends::DeadEnds;
+use planner::Planner;
+
+/// What a policy must guarantee.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Demand {
+    /// The goal stays within reach.
+    StrongCyclic,
+    /// Every run ends in the goal, and visits no state twice.
+    Strong,
+}
+
+/// Whether a [`Demand`] can be met.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Policy {
+        rules: Vec<Rule>,
+        /// Whether it is proved to have no cycle.
+        is_strong: bool,
+    },
+    Impossible {
+        /// Whether some lucky run gets there.
+        is_goal_reachable: bool,
+    },
+}
+
+/// Finds a policy, or proves that there is none. `space` must have every operator of `task`.
+pub fn solve(
+    task: &Uncertain,
+    space: &Space,
+    demand: Demand,
+    budget: &mut Budget,
+) -> Result<Verdict, Stop> {
+    Solver::new(task, space, demand).run(budget)
+}
+
+/// [`solve`], for those who want to go on after a stop, or to see how far it got.
+pub struct Solver<'a> {
+    task: &'a Uncertain,
+    space: &'a Space<'a>,
+    demand: Demand,
+    start: State,
+    controller: Controller<'a>,
+    dead_ends: DeadEnds<'a>,
+    is_goal_reachable: bool,
+}
+
+/// How a walk through the controller ended.
+#[derive(PartialEq)]
+enum Walk {
+    /// Every outcome is handled.
+    Closed,
+    /// The controller has changed.
+    Changed,
+    /// More steps are forbidden than the planner knows.
+    Learned,
+    /// The start is a dead end.
+    Hopeless,
+}
+
+impl<'a> Solver<'a> {
+    pub fn new(task: &'a Uncertain, space: &'a Space<'a>, demand: Demand) -> Self {
+        Self {
+            task,
+            space,
+            demand,
+            start: space.state(&task.query.start),
+            controller: Controller::new(task, space),
+            dead_ends: DeadEnds::new(task, space),
+            is_goal_reachable: false,
+        }
+    }
+
+    pub fn run(&mut self, budget: &mut Budget) -> Result<Verdict, Stop> {
+        while self.close(budget)? {
+            let (rules, is_strong) = self.controller.rules(&self.start);
+            if is_strong || self.demand == Demand::StrongCyclic {
+                return Ok(Verdict::Policy { rules, is_strong });
+            }
+            self.controller = Controller::new(self.task, self.space);
+            // Most cycles are retries. Without those, the same method often settles the matter.
+            if !self.dead_ends.forbid_retries() {
+                let (task, ops) = self.dead_ends.guard(budget)?;
+                let space = Space::restricted(&task, ops, budget)?;
+                let planner = Planner::new(&space, &self.task.query, budget)?;
+                if !strong::search(&mut self.controller, &planner, &self.start, budget)? {
+                    break;
+                }
+            }
+        }
+        Ok(Verdict::Impossible { is_goal_reachable: self.is_goal_reachable })
+    }
+
+    /// The rules so far. If there are any, some run that follows them reaches the goal.
+    pub fn rules(&self) -> Vec<Rule> {
+        self.controller.rules(&self.start).0
+    }
+
+    /// Grows the controller until it handles every outcome. False if none can.
+    fn close(&mut self, budget: &mut Budget) -> Result<bool, Stop> {
+        loop {
+            let (task, ops) = self.dead_ends.guard(budget)?;
+            let space = Space::restricted(&task, ops, budget)?;
+            let planner = Planner::new(&space, &self.task.query, budget)?;
+            let mut walk = Walk::Changed;
+            while walk == Walk::Changed {
+                walk = self.walk(&planner, budget)?;
+            }
+            if walk != Walk::Learned {
+                return Ok(walk == Walk::Closed);
+            }
+        }
+    }
+
+    /// Visits what the start leads to, and handles the open outcomes. Those nearest to the goal go
+    /// first, so that later plans join nodes whose conditions are final.
+    fn walk(&mut self, planner: &Planner, budget: &mut Budget) -> Result<Walk, Stop> {
+        self.controller.sweep(budget)?;
+        let Some(root) = self.handle(&self.start.clone(), None, planner, budget)? else {
+            return Ok(Walk::Hopeless);
+        };
+        self.is_goal_reachable = true;
+        let (mut open, mut walk) = (Vec::new(), Walk::Closed);
+        self.controller.visit(root, &mut open);
+        while let Some(edge) = open.pop() {
+            budget.tick(50)?;
+            if !self.controller.is_alive(edge.from) {
+                continue;
+            } else if let Some(next) = self.controller.target(edge) {
+                self.controller.visit(next, &mut open);
+                continue;
+            }
+            walk = Walk::Changed;
+            let state = self.controller.successor(edge);
+            if let Some(next) = self.handle(&state, Some(edge), planner, budget)? {
+                budget.tick(self.controller.link(edge, next))?;
+                open.push(edge);
+            } else if self.retreat(edge, &state) {
+                // A new planner is dear, so first learn all that comes cheaply.
+                for edge in open {
+                    self.probe(edge, planner, budget)?;
+                }
+                return Ok(Walk::Learned);
+            }
+        }
+        Ok(walk)
+    }
+
+    /// A node for `state`, which comes by `edge`. With `None`, it is among the known dead ends.
+    fn handle(
+        &mut self,
+        state: &State,
+        edge: Option<Edge>,
+        planner: &Planner,
+        budget: &mut Budget,
+    ) -> Result<Option<NodeId>, Stop> {
+        budget.tick(self.controller.find_work())?;
+        if self.dead_ends.find(state).is_some() {
+            return Ok(None);
+        } else if let Some(node) = self.controller.find(state) {
+            return Ok(Some(node));
+        }
+        let mut plan = match edge {
+            Some(edge) => planner.rejoin(state, self.controller.intended(edge), budget)?,
+            None => None,
+        };
+        if plan.is_none() && !self.dead_ends.recognise(state, planner, budget)? {
+            plan = planner.finish(state, budget)?;
+            if plan.is_none() {
+                self.dead_ends.add(planner.facts(state));
+            }
+        }
+        plan.map(|plan| self.adopt(state, &plan, budget)).transpose()
+    }
+
+    /// Follows `plan` until the controller knows what to do, and regresses that part into it.
+    fn adopt(&mut self, state: &State, plan: &[OpId], budget: &mut Budget) -> Result<NodeId, Stop> {
+        let (mut path, mut state) = (Vec::new(), state.clone());
+        let mut node = loop {
+            budget.tick(self.controller.find_work())?;
+            if let Some(node) = self.controller.find(&state) {
+                break node;
+            }
+            let op = plan[path.len()];
+            path.push((state.clone(), op));
+            self.space.advance(&mut state, op);
+        };
+        for (state, op) in path.into_iter().rev() {
+            budget.tick(3 * self.controller.find_work())?;
+            node = match self.controller.find(&state) {
+                Some(shortcut) => shortcut,
+                None => self.controller.add(state, op, node),
+            };
+        }
+        Ok(node)
+    }
+
+    /// Gives up the step that led to the dead end `state`. True if the planner has more to learn.
+    fn retreat(&mut self, edge: Edge, state: &State) -> bool {
+        self.controller.remove(edge.from);
+        self.dead_ends.forbid_step(self.controller.state(edge.from), edge.outcome, state);
+        self.dead_ends.has_news()
+    }
+
+    /// Retreats from `edge` if it plainly leads to a dead end.
+    fn probe(&mut self, edge: Edge, planner: &Planner, budget: &mut Budget) -> Result<(), Stop> {
+        let state = self.controller.successor(edge);
+        if self.controller.target(edge).is_none()
+            && (self.dead_ends.find(&state).is_some()
+                || self.dead_ends.recognise(&state, planner, budget)?)
+        {
+            self.retreat(edge, &state);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,92 @@
+//! Plans in the determinisation, on tables that serve every search until more is forbidden.
+
+use fixedbitset::FixedBitSet;
+use shakey_budget::{Budget, Stop, Work};
+use shakey_heuristics::relaxation::{Explorer, Measure, Relaxation};
+use shakey_heuristics::{Costs, Evaluator, Heuristic};
+use shakey_search::lazy::{Lazy, Style};
+use shakey_search::{Answer, Instance, improve, portfolio};
+use shakey_task::{FactId, Query, Space, State, Task};
+
+/// A way back to the plan is sought for about as long as this many evaluations take.
+const PATIENCE: Work = 200;
+
+pub(super) struct Planner<'a> {
+    /// With the bans.
+    pub space: &'a Space<'a>,
+    pub relaxation: Relaxation,
+    goal: &'a [FactId],
+    /// The facts that the relaxation knows how to reach.
+    is_read: FixedBitSet,
+}
+
+impl<'a> Planner<'a> {
+    pub(super) fn new(
+        space: &'a Space<'a>,
+        Query { goal, .. }: &'a Query,
+        budget: &mut Budget,
+    ) -> Result<Self, Stop> {
+        let Task { variables, operators, axioms, .. } = space.task;
+        let read = [&operators.preconditions, &operators.conditions, &axioms.bodies];
+        let mut is_read = FixedBitSet::with_capacity(variables.fact_count());
+        is_read.extend(read.iter().flat_map(|lists| lists.items()).chain(goal).map(|f| f.index()));
+        let relaxation = Relaxation::new(space, goal, Costs::Unit, budget)?;
+        Ok(Self { space, relaxation, goal, is_read })
+    }
+
+    /// A plan from `state` to the goal. `None` proves that there is none.
+    pub(super) fn finish(&self, state: &State, budget: &mut Budget) -> Answer {
+        let query = self.query(state, self.goal);
+        portfolio::search_with(&Instance::new(self.space, &query), &self.relaxation, budget)
+    }
+
+    /// A plan from `state` to `target`, if one is found quickly.
+    pub(super) fn rejoin(&self, state: &State, target: &[FactId], budget: &mut Budget) -> Answer {
+        let query = self.query(state, target);
+        let instance = Instance::new(self.space, &query);
+        let known = target.iter().copied().filter(|fact| self.is_read[fact.index()]).collect();
+        let heuristic = Towards(&self.relaxation, known);
+        let search =
+            Lazy { heuristic: Some(&heuristic), lookahead: Some(Style::Deep), ..Lazy::default() };
+        let allowance = PATIENCE * (1000 + self.relaxation.size() as Work);
+        let mut plan =
+            budget.attempt(allowance, |budget| search.search(&instance, budget))?.flatten();
+        if let Some(plan) = plan.as_mut().filter(|plan| plan.len() > 2) {
+            improve::eliminate(&instance, plan, budget)?;
+        }
+        Ok(plan)
+    }
+
+    /// Facts of `state` that keep the goal out of reach, if the relaxation shows any.
+    pub(super) fn dead_end(
+        &self,
+        state: &State,
+        budget: &mut Budget,
+    ) -> Result<Option<Vec<FactId>>, Stop> {
+        self.relaxation.dead_end(&self.space.task.variables, &self.facts(state), budget)
+    }
+
+    /// The facts of `state` that are not derived.
+    pub(super) fn facts(&self, state: &State) -> Vec<FactId> {
+        let variables = &self.space.task.variables;
+        let basic = variables.ids().take_while(|&var| variables.layer(var).is_none());
+        basic.map(|var| self.space.layout.fact(state, var)).collect()
+    }
+
+    fn query(&self, state: &State, goal: &[FactId]) -> Query {
+        Query { start: self.facts(state), goal: goal.to_vec(), bound: None }
+    }
+}
+
+/// h^FF for other facts than the goal's.
+struct Towards<'a>(&'a Relaxation, Vec<FactId>);
+
+impl Heuristic for Towards<'_> {
+    fn is_admissible(&self) -> bool {
+        false
+    }
+
+    fn evaluator(&self) -> Box<dyn Evaluator + '_> {
+        Box::new(Explorer::new(self.0, Measure::Ff).towards(&self.1))
+    }
+}
