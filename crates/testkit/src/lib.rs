@@ -9,12 +9,32 @@
 //!     assert_eq!(space.optimal_cost().is_some(), space.shortest_length().is_some(), "{task}");
 //! }
 //! ```
+//!
+//! Beyond classical planning, a [`Situation`] takes the place of a [`State`]:
+//!
+//! ```
+//! use shakey_testkit::{Features, Interpreter, random_task};
+//!
+//! let task = random_task(1, Features::preferences(1));
+//! let space = Interpreter::new(&task.model).explore_situations();
+//! assert_eq!(space.optimal_cost().is_some(), space.has_weak_solution());
+//!
+//! let task = random_task(1, Features::probabilistic(1));
+//! let space = Interpreter::new(&task.model).explore_situations();
+//! assert_eq!(space.goal_probability() == 1.0, space.has_strong_cyclic_solution());
+//! ```
 
+mod binding;
+mod history;
 mod interpreter;
+mod metric;
+mod policies;
 mod random;
 mod space;
 
-pub use interpreter::{GroundAtom, Interpreter, State};
+pub use interpreter::{
+    GroundAtom, GroundFluent, Interpreter, Outcome, Situation, State, Valuation,
+};
 pub use random::{Features, RandomTask, random_task};
 pub use space::{StateSpace, Transition};
 

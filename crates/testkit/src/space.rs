@@ -3,17 +3,20 @@
 use indexmap::IndexSet;
 use shakey_pddl::Number;
 
-use crate::interpreter::{Interpreter, State, sum};
+use crate::interpreter::{Interpreter, Outcome, Situation, State, sum};
+use crate::metric::Accountant;
 
 /// Every reachable state. State 0 is the initial one.
-pub struct StateSpace {
+pub struct StateSpace<S = State> {
     /// In breadth-first order. Goal states are expanded like any other.
-    pub states: IndexSet<State>,
-    /// One for each state and step that applies in it, loops included.
+    pub states: IndexSet<S>,
+    /// One for each outcome of each step that applies in each state, in that order from within.
     pub transitions: Vec<Transition>,
-    /// The indices of the goal states, in ascending order.
+    /// The indices of the states in which a plan may end, in ascending order.
     pub goals: Vec<usize>,
-    initial_cost: Number,
+    /// For each goal, the cost of a plan that ends there, less the costs of its transitions.
+    final_costs: Vec<Number>,
+    maximize: bool,
 }
 
 /// An edge of a [`StateSpace`].
@@ -23,64 +26,110 @@ pub struct Transition {
     /// An index into [`Interpreter::steps`].
     pub step: usize,
     pub target: usize,
+    /// By how much it worsens the metric, apart from any terms on the last state.
     pub cost: Number,
+    /// The alternatives of a `oneof` count as equally likely.
+    pub probability: Number,
 }
 
 impl Interpreter<'_> {
-    /// Enumerates the reachable states.
+    /// Enumerates the reachable states of a task in which the atoms tell them apart.
     pub fn explore(&self) -> StateSpace {
-        self.explore_up_to(usize::MAX).expect("there is no limit")
+        let StateSpace { states, transitions, goals, final_costs, maximize } =
+            self.explore_situations();
+        let count = states.len();
+        let states: IndexSet<_> = states.into_iter().map(|situation| situation.atoms).collect();
+        assert_eq!(states.len(), count, "this task needs `explore_situations`");
+        StateSpace { states, transitions, goals, final_costs, maximize }
     }
 
-    /// Enumerates the reachable states, unless there are more than `limit` transitions.
-    pub(crate) fn explore_up_to(&self, limit: usize) -> Option<StateSpace> {
-        let mut states = IndexSet::from([self.initial()]);
+    /// Enumerates the reachable situations of any task that has finitely many.
+    ///
+    /// What only adds up towards the metric, such as the number of steps or a fluent that nothing
+    /// else reads, stays at its initial value and is counted in the transitions' costs.
+    ///
+    /// # Panics
+    /// If the metric is not linear in the steps, their costs and their violations.
+    pub fn explore_situations(&self) -> StateSpace<Situation> {
+        self.explore_while(|_, _| true).expect("there is no limit")
+    }
+
+    /// Explores as long as `goes_on` agrees to each situation and to the number of transitions.
+    pub fn explore_while(
+        &self,
+        goes_on: impl Fn(&Situation, usize) -> bool,
+    ) -> Option<StateSpace<Situation>> {
+        let maximize = self.model.metric.as_ref().is_some_and(|metric| metric.maximize);
+        let accountant = Accountant::new(self);
+        let mut states = IndexSet::from([self.start()]);
         let mut transitions = Vec::new();
         let mut source = 0;
         while source < states.len() {
             for (index, step) in self.steps.iter().enumerate() {
-                if let Some((next, cost)) = self.successor(&states[source], step) {
-                    let (target, _) = states.insert_full(next);
-                    transitions.push(Transition { source, step: index, target, cost });
+                for Outcome { probability, mut situation } in self.outcomes(&states[source], step) {
+                    let cost = negated_if(maximize, accountant.settle(&mut situation));
+                    goes_on(&situation, transitions.len() + 1).then_some(())?;
+                    let (target, _) = states.insert_full(situation);
+                    transitions.push(Transition { source, step: index, target, cost, probability });
                 }
-            }
-            if transitions.len() > limit {
-                return None;
             }
             source += 1;
         }
-        let goals = (0..states.len()).filter(|&state| self.is_goal(&states[state])).collect();
-        Some(StateSpace { states, transitions, goals, initial_cost: self.initial_cost() })
+        let goals: Vec<_> =
+            (0..states.len()).filter(|&state| self.accepts(&states[state])).collect();
+        let values = goals.iter().filter_map(|&goal| self.metric(&states[goal]));
+        let final_costs = values.map(|value| negated_if(maximize, value)).collect();
+        Some(StateSpace { states, transitions, goals, final_costs, maximize })
     }
 }
 
-impl StateSpace {
-    /// The value of the metric for a cheapest plan; `None` if there is no plan.
+impl<S> StateSpace<S> {
+    /// The value of the metric for a best plan, be it the least or the greatest; `None` if there
+    /// is no plan. A plan may pick the outcomes of its steps.
+    ///
+    /// # Panics
+    /// If the metric [is unbounded](Self::is_unbounded).
     pub fn optimal_cost(&self) -> Option<Number> {
-        self.goal_distances()[0].map(|distance| sum(self.initial_cost, distance))
+        let cost = self.costs(self.final_costs.iter().copied()).expect("a bounded metric")[0];
+        cost.map(|cost| negated_if(self.maximize, cost))
+    }
+
+    /// Whether every plan has a better one.
+    pub fn is_unbounded(&self) -> bool {
+        self.costs(self.final_costs.iter().copied()).is_none()
     }
 
     /// The number of steps in a shortest plan; `None` if there is no plan.
     pub fn shortest_length(&self) -> Option<usize> {
-        self.distances(|_, length: usize| length + 1)[0]
+        self.goal_lengths()[0]
     }
 
-    /// The perfect heuristic: each state's cost to the goal, or `None` for a dead end.
+    /// The perfect heuristic: the costs of the transitions from each state to a goal, or `None`
+    /// for a dead end.
     pub fn goal_distances(&self) -> Vec<Option<Number>> {
-        self.distances(|transition, distance| sum(transition.cost, distance))
+        self.costs(std::iter::repeat(Number::ZERO)).expect("no cycle of negative cost")
     }
 
-    /// Bellman and Ford's algorithm, backwards from the goal states.
-    fn distances<T: Copy + Default + Ord>(
+    pub(crate) fn goal_lengths(&self) -> Vec<Option<usize>> {
+        self.distances(std::iter::repeat(0), |_, length| length + 1).expect("lengths only grow")
+    }
+
+    fn costs(&self, at_goals: impl Iterator<Item = Number>) -> Option<Vec<Option<Number>>> {
+        self.distances(at_goals, |transition, rest| sum(transition.cost, rest))
+    }
+
+    /// Bellman and Ford's algorithm, backwards from the goals. `None` for a negative cycle.
+    fn distances<T: Copy + Ord>(
         &self,
+        at_goals: impl Iterator<Item = T>,
         through: impl Fn(&Transition, T) -> T,
-    ) -> Vec<Option<T>> {
+    ) -> Option<Vec<Option<T>>> {
         let mut distances = vec![None; self.states.len()];
-        for &goal in &self.goals {
-            distances[goal] = Some(T::default());
+        for (&goal, distance) in self.goals.iter().zip(at_goals) {
+            distances[goal] = Some(distance);
         }
-        let mut improved = true;
-        while std::mem::take(&mut improved) {
+        for _ in 0..=self.states.len() {
+            let mut improved = false;
             for transition in self.transitions.iter().rev() {
                 let Some(rest) = distances[transition.target] else { continue };
                 let distance = through(transition, rest);
@@ -89,7 +138,14 @@ impl StateSpace {
                     improved = true;
                 }
             }
+            if !improved {
+                return Some(distances);
+            }
         }
-        distances
+        None
     }
+}
+
+fn negated_if(condition: bool, number: Number) -> Number {
+    if condition { Number(-number.0) } else { number }
 }

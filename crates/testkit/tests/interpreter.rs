@@ -24,11 +24,23 @@ fn rows(readme: &str) -> Vec<Vec<&str>> {
 #[test]
 fn the_examples_have_their_stated_costs() {
     let readme = read("README.md");
-    assert!(rows(&readme).len() >= 9);
-    for row in rows(&readme) {
-        let cost = Interpreter::new(&example(row[0])).explore().optimal_cost();
-        assert_eq!(cost.map_or("none".into(), |cost| cost.to_string()), row[2], "{}", row[0]);
+    let plans = Vec::from_iter(rows(&readme).into_iter().filter(|row| !row[2].contains("policy")));
+    assert!(plans.len() >= 12);
+    for row in plans {
+        let cost = Interpreter::new(&example(row[0])).explore_situations().optimal_cost();
+        let stated = row[2].trim_end_matches(", maximised");
+        assert_eq!(cost.map_or("none".into(), |cost| cost.to_string()), stated, "{}", row[0]);
     }
+}
+
+#[test]
+fn the_uncertain_examples_have_their_stated_policies() {
+    let campfire = Interpreter::new(&example("campfire")).explore();
+    assert!(campfire.has_strong_cyclic_solution() && !campfire.has_strong_solution());
+    assert_eq!(campfire.shortest_length(), Some(5));
+    let ravine = Interpreter::new(&example("ravine")).explore();
+    assert_eq!((ravine.goal_probability(), ravine.shortest_length()), (1.0, Some(2)));
+    assert!((ravine.expected_cost().unwrap() - 4.25).abs() < 1e-9);
 }
 
 #[test]

@@ -35,20 +35,102 @@ pub struct Features {
     pub cost_functions: bool,
     /// Costs inside `when` and `forall`, where those are allowed.
     pub conditional_costs: bool,
+    /// Fluents with finitely many values, changed by `increase`, `decrease` and `assign`. A
+    /// comparison may stand wherever an atom may, so also under `not`, `or` and quantifiers.
+    pub numeric_fluents: bool,
+    /// Values such as 0.1. This switch and the next three need `numeric_fluents`.
+    pub decimal_fluents: bool,
+    /// Products and quotients of fluents, `scale-up` and `scale-down`.
+    pub nonlinear: bool,
+    /// Fluents without an initial value, and divisors that may be 0.
+    pub undefined_values: bool,
+    /// Updates inside `when` and `forall`, and several of one fluent in a step.
+    pub conditional_updates: bool,
+    /// Weighted sums of `total-time`, `total-cost` and a fluent that no step lowers, to be
+    /// minimised or, when subtracted from a constant, maximised.
+    pub metrics: bool,
+    /// Metrics that a step can improve, or that read the last state, also non-linearly.
+    pub arbitrary_metrics: bool,
+    /// Hard trajectory constraints; quantified ones and those in the domain too.
+    pub constraints: bool,
+    /// Preferences in the goal. Any preferences bring a metric that weighs them.
+    pub goal_preferences: bool,
+    /// Preferences in preconditions.
+    pub precondition_preferences: bool,
+    /// Preferences in `:constraints`.
+    pub constraint_preferences: bool,
+    /// `oneof`, nested and under `when` and `forall` where those are allowed.
+    pub oneof: bool,
+    /// `probabilistic` likewise, with fractions and remainders. It takes the place of `oneof`.
+    pub probabilistic: bool,
+    /// Effects that lower `reward`, a `:goal-reward` and the metric `maximize (reward)`.
+    pub rewards: bool,
 }
 
 impl Features {
-    /// Every feature.
+    /// Every classical feature.
     pub fn all() -> Self {
         Self::each(|| true)
     }
 
-    /// A subset, from nearly none to nearly all.
+    /// A subset of the classical features, from nearly none to nearly all.
     pub fn random(seed: u64) -> Self {
         // Inverted, so that a task drawn from the same seed is independent of its features.
         let mut rng = Rng::with_seed(!seed);
         let share = rng.u8(10..100);
         Self::each(|| super::chance(&mut rng, share))
+    }
+
+    /// Numeric fluents, with a subset of their variations, of metrics and of classical features.
+    pub fn numeric(seed: u64) -> Self {
+        let mut on = switches(seed);
+        Self {
+            numeric_fluents: true,
+            decimal_fluents: on(40),
+            nonlinear: on(40),
+            undefined_values: on(35),
+            conditional_updates: on(40),
+            metrics: on(50),
+            arbitrary_metrics: on(20),
+            ..Self::random(seed)
+        }
+    }
+
+    /// Hard constraints, with a subset of the classical features.
+    pub fn constraints(seed: u64) -> Self {
+        Self { constraints: true, ..Self::random(seed) }
+    }
+
+    /// Preferences in at least one place, sometimes with hard constraints, and a linear metric.
+    pub fn preferences(seed: u64) -> Self {
+        let mut on = switches(seed);
+        let (in_preconditions, in_constraints) = (on(40), on(50));
+        Self {
+            goal_preferences: on(50) || !(in_preconditions || in_constraints),
+            precondition_preferences: in_preconditions,
+            constraint_preferences: in_constraints,
+            constraints: on(20),
+            metrics: on(50),
+            ..Self::random(seed)
+        }
+    }
+
+    /// `oneof`, with a subset of the classical features.
+    pub fn fond(seed: u64) -> Self {
+        Self { oneof: true, ..Self::random(seed) }
+    }
+
+    /// `probabilistic`, sometimes with rewards, and a subset of the classical features.
+    pub fn probabilistic(seed: u64) -> Self {
+        Self { probabilistic: true, rewards: switches(seed)(25), ..Self::random(seed) }
+    }
+
+    pub(super) fn has_preferences(self) -> bool {
+        self.goal_preferences || self.precondition_preferences || self.constraint_preferences
+    }
+
+    pub(super) fn is_uncertain(self) -> bool {
+        self.oneof || self.probabilistic
     }
 
     fn each(mut on: impl FnMut() -> bool) -> Self {
@@ -68,6 +150,13 @@ impl Features {
             decimal_costs: on(),
             cost_functions: on(),
             conditional_costs: on(),
+            ..Self::default()
         }
     }
+}
+
+/// Draws that are true with a chance in percent, and independent of the others from `seed`.
+fn switches(seed: u64) -> impl FnMut(u8) -> bool {
+    let mut rng = Rng::with_seed(!seed).fork();
+    move |percent| super::chance(&mut rng, percent)
 }

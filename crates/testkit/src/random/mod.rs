@@ -4,23 +4,30 @@
 //! group of predicates, tasks with too few or too many states are drawn again, and the goal is
 //! chosen last, with the state space in view.
 
+mod choices;
+mod constraints;
 mod features;
 mod goal;
+mod metric;
+mod numbers;
 mod vocabulary;
 mod writer;
 
 use std::fmt;
 
 use fastrand::Rng;
-use shakey_pddl::Model;
+use shakey_pddl::{Model, Number};
 
 pub use features::Features;
 
-use crate::{Interpreter, model};
+use crate::{Interpreter, Situation, StateSpace, model};
 use vocabulary::Vocabulary;
 use writer::Writer;
 
 const MAX_TRANSITIONS: usize = 6000;
+
+/// How many goals, constraints and metrics are tried before their domain is given up.
+const ATTEMPTS: usize = 6;
 
 /// A task as text and as a model. It displays as both files, for use in assertion messages.
 pub struct RandomTask {
@@ -32,6 +39,7 @@ pub struct RandomTask {
 /// A task of at most 6,000 reachable transitions that uses no more than `features`.
 ///
 /// About three in four are solvable. Most others have a goal whose literals are each reachable.
+/// The metric of a solvable task has a best value.
 pub fn random_task(seed: u64, features: Features) -> RandomTask {
     let mut rng = Rng::with_seed(seed);
     // A few tasks may be stuck from the start: that is an edge case worth meeting.
@@ -40,16 +48,52 @@ pub fn random_task(seed: u64, features: Features) -> RandomTask {
         let vocabulary = Vocabulary::random(&mut rng, features);
         let mut writer = Writer::new(&mut rng, &vocabulary, features);
         let (domain, init) = (writer.domain(), writer.init());
-        let goalless = model(&domain, &writer.problem(&init, "(and)"));
-        let Some(space) = Interpreter::new(&goalless).explore_up_to(MAX_TRANSITIONS) else {
+        let goalless = model(&domain, &writer.problem(&[init.clone(), "(:goal (and))".into()]));
+        let Some(space) = explore(&goalless).filter(|space| space.states.len() >= min_states)
+        else {
             continue;
         };
-        if space.states.len() >= min_states {
-            let literals = goal::literals(writer.rng, &goalless, &space, features);
-            let goal = writer.goal(literals);
-            let problem = writer.problem(&init, &goal);
-            return RandomTask { model: model(&domain, &problem), domain, problem };
+        let in_domain = writer.preferences.len();
+        for _ in 0..ATTEMPTS {
+            writer.preferences.truncate(in_domain);
+            let (literals, distance) = goal::literals(writer.rng, &goalless, &space, features);
+            let changes = goal::changes(&goalless, &space);
+            let mut sections = vec![init.clone(), list(":goal", [writer.goal(literals, &changes)])];
+            sections.extend(writer.constraints(&changes));
+            sections.extend(writer.metric());
+            let problem = writer.problem(&sections);
+            let model = model(&domain, &problem);
+            if is_worth_keeping(writer.rng, &model, features, distance) {
+                return RandomTask { model, domain, problem };
+            }
         }
+    }
+}
+
+/// The state space, unless it is large or its numbers keep growing.
+fn explore(model: &Model) -> Option<StateSpace<Situation>> {
+    let is_small = |value: &Number| value.0.numer().abs() <= 1000 && *value.0.denom() <= 100;
+    Interpreter::new(model).explore_while(|situation, transitions| {
+        transitions <= MAX_TRANSITIONS && situation.values.values().all(is_small)
+    })
+}
+
+/// Whether a task is still small and has a best plan. Constraints are favoured if they make the
+/// plan longer than the `distance` to its goal, since most are either idle or impossible.
+fn is_worth_keeping(
+    rng: &mut Rng,
+    model: &Model,
+    features: Features,
+    distance: Option<usize>,
+) -> bool {
+    if model.constraints.is_empty() && !features.arbitrary_metrics {
+        return true;
+    }
+    let Some(space) = explore(model).filter(|space| !space.is_unbounded()) else { return false };
+    match space.shortest_length() {
+        _ if !features.constraints => true,
+        None => chance(rng, 12),
+        length => length > distance || chance(rng, 40),
     }
 }
 

@@ -70,6 +70,8 @@ pub struct Vocabulary {
     /// The derived predicates of each stratum.
     pub strata: Vec<Vec<Symbol>>,
     pub functions: Vec<Symbol>,
+    /// The numeric fluents that conditions read. The first has no parameters.
+    pub fluents: Vec<Symbol>,
     /// Whether the problem minimises `total-cost`.
     pub metric: bool,
 }
@@ -103,7 +105,13 @@ impl Vocabulary {
             .map(|prefix| symbols(features.derived_predicates, prefix, 2, &[0, 0, 1, 1, 1, 2]))
             .into();
         let functions = symbols(features.costs && features.cost_functions, "f", 2, &[0, 1, 1, 2]);
-        Self { constants, objects, groups, flags, statics, strata, functions, metric }
+        let functions = match functions {
+            none if none.is_empty() => symbols(features.numeric_fluents, "f", 1, &[0, 1]),
+            some => some,
+        };
+        let mut fluents = symbols(features.numeric_fluents, "x", 1, &[0]);
+        fluents.extend(symbols(features.numeric_fluents, "y", 1, &[0, 0, 1]));
+        Self { constants, objects, groups, flags, statics, strata, functions, fluents, metric }
     }
 
     /// The predicates that are not derived.

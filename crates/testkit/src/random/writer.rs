@@ -3,6 +3,7 @@
 use fastrand::Rng;
 use itertools::Itertools;
 
+use super::metric::METER;
 use super::vocabulary::{Group, HIERARCHY, OBJECT, Symbol, Term, Type, Vocabulary};
 use super::{Features, chance, list, pick};
 
@@ -10,30 +11,34 @@ const MAX_PARAMETERS: usize = 3;
 
 pub struct Writer<'a> {
     pub rng: &'a mut Rng,
-    vocabulary: &'a Vocabulary,
-    features: Features,
+    pub vocabulary: &'a Vocabulary,
+    pub features: Features,
     /// The variables in scope.
-    scope: Vec<Term>,
+    pub scope: Vec<Term>,
     /// The stratum of the rule being written; past the last one elsewhere.
     stratum: usize,
+    /// The names of the preferences written so far.
+    pub preferences: Vec<String>,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(rng: &'a mut Rng, vocabulary: &'a Vocabulary, features: Features) -> Self {
-        Self { rng, vocabulary, features, scope: Vec::new(), stratum: vocabulary.strata.len() }
+        let stratum = vocabulary.strata.len();
+        Self { rng, vocabulary, features, scope: Vec::new(), stratum, preferences: Vec::new() }
     }
 
     pub fn domain(&mut self) -> String {
-        let vocabulary @ Vocabulary { constants, strata, functions, .. } = self.vocabulary;
+        let vocabulary @ Vocabulary { constants, strata, functions, fluents, .. } = self.vocabulary;
         let mut sections = vec!["(:requirements :adl :derived-predicates :action-costs)".into()];
         sections.extend(self.features.typing.then(|| HIERARCHY.into()));
         sections.extend(self.features.constants.then(|| list(":constants", self.typed(constants))));
         let predicates = vocabulary.basic().chain(strata.iter().flatten());
         sections.push(list(":predicates", predicates.map(|symbol| self.declaration(symbol))));
-        if self.features.costs {
-            let declarations = functions.iter().map(|symbol| self.declaration(symbol));
-            sections.push(list(":functions (total-cost)", declarations));
-        }
+        let mut numbers =
+            functions.iter().chain(fluents).map(|f| self.declaration(f)).collect_vec();
+        numbers.extend(self.features.costs.then(|| "(total-cost)".into()));
+        numbers.extend(self.has_meter().then(|| METER.into()));
+        sections.extend((!numbers.is_empty()).then(|| list(":functions", numbers)));
         for (stratum, heads) in strata.iter().enumerate() {
             self.stratum = stratum;
             for head in heads {
@@ -42,11 +47,16 @@ impl<'a> Writer<'a> {
         }
         self.stratum = strata.len();
         sections.extend((0..self.rng.usize(3..=6)).map(|index| self.action(index)));
+        if self.features.constraints && chance(self.rng, 15) {
+            self.scope.clear();
+            sections.push(list(":constraints", [self.trajectory(&[])]));
+        }
         format!("(define (domain random)\n  {})\n", sections.join("\n  "))
     }
 
     pub fn init(&mut self) -> String {
-        let vocabulary @ Vocabulary { groups, flags, statics, functions, .. } = self.vocabulary;
+        let vocabulary @ Vocabulary { groups, flags, statics, functions, fluents, .. } =
+            self.vocabulary;
         let ground = |symbol: &'a Symbol| {
             vocabulary.tuples(&symbol.parameters).into_iter().map(|tuple| list(&symbol.name, tuple))
         };
@@ -63,17 +73,24 @@ impl<'a> Writer<'a> {
         }
         facts.extend(flags.iter().flat_map(ground).filter(|_| chance(self.rng, 30)));
         facts.extend(statics.iter().flat_map(ground).filter(|_| chance(self.rng, 65)));
+        let Features { cost_functions, undefined_values, .. } = self.features;
         for term in functions.iter().flat_map(ground) {
-            if chance(self.rng, 85) {
+            if chance(self.rng, 85) || !(cost_functions || undefined_values) {
                 facts.push(list("=", [term, self.number()]));
             }
         }
+        for term in fluents.iter().flat_map(ground) {
+            if !undefined_values || chance(self.rng, 75) {
+                facts.push(list("=", [term, self.level()]));
+            }
+        }
+        facts.extend(self.has_meter().then(|| list("=", [METER.into(), self.number()])));
         facts.extend(self.features.costs.then(|| "(= (total-cost) 0)".into()));
         list(":init", facts)
     }
 
     /// The conjunction of `literals`, sometimes with a random condition.
-    pub fn goal(&mut self, mut literals: Vec<String>) -> String {
+    pub fn goal(&mut self, mut literals: Vec<String>, changes: &[String]) -> String {
         self.scope = self.vocabulary.objects.clone();
         if literals.is_empty() || chance(self.rng, 20) {
             literals.push(self.condition(2, true));
@@ -81,15 +98,18 @@ impl<'a> Writer<'a> {
         if self.features.disjunction && chance(self.rng, 25) {
             literals[0] = list("or", [&literals[0], &self.condition(2, true)]);
         }
+        if self.features.goal_preferences {
+            literals.truncate(self.rng.usize(..=literals.len()));
+            literals.extend((0..self.rng.usize(1..=3)).map(|_| self.soft_condition(changes)));
+        }
         list("and", literals)
     }
 
-    pub fn problem(&self, init: &str, goal: &str) -> String {
+    pub fn problem(&self, sections: &[String]) -> String {
         let objects = list(":objects", self.typed(&self.vocabulary.objects));
-        let metric =
-            if self.vocabulary.metric { "\n  (:metric minimize (total-cost))" } else { "" };
         format!(
-            "(define (problem random) (:domain random)\n  {objects}\n  {init}\n  (:goal {goal}){metric})\n"
+            "(define (problem random) (:domain random)\n  {objects}\n  {})\n",
+            sections.join("\n  ")
         )
     }
 
@@ -127,6 +147,15 @@ impl<'a> Writer<'a> {
         if self.features.costs {
             effects.extend((0..*pick(self.rng, &[0, 1, 1, 1, 1, 2])).map(|_| self.cost()));
         }
+        if self.features.numeric_fluents {
+            for _ in 0..*pick(self.rng, &[0, 1, 1, 1, 2]) {
+                self.bounded_update(&mut conditions, &mut effects);
+            }
+        }
+        effects.extend(self.charge());
+        if self.features.precondition_preferences && (index == 0 || chance(self.rng, 50)) {
+            conditions.push(self.soft_condition(&[]));
+        }
         self.rng.shuffle(&mut conditions);
         self.rng.shuffle(&mut effects);
         format!(
@@ -143,6 +172,11 @@ impl<'a> Writer<'a> {
         let owner = group.owner.map(|ty| self.parameter(ty));
         let [from, to] = [(); 2].map(|()| self.member(group, owner.as_ref()));
         let delete = list("not", [&from]);
+        if self.features.is_uncertain() && chance(self.rng, 55) {
+            let astray = self.member(group, owner.as_ref());
+            effects.extend(self.uncertain_move(delete, to, astray));
+            return conditions.push(from);
+        }
         let conditional = self.features.conditional_effects;
         match self.rng.u8(..40) {
             0 => return effects.extend([delete, to]),
@@ -164,13 +198,18 @@ impl<'a> Writer<'a> {
         list(&member.name, owner.cloned().into_iter().chain(places.map(|&ty| self.parameter(ty))))
     }
 
-    fn effect(&mut self, depth: u8) -> String {
+    pub fn effect(&mut self, depth: u8) -> String {
         let Features { costs, conditional_costs, .. } = self.features;
         let inner = |this: &mut Self, depth| {
             let mut parts = vec![this.effect(depth)];
             parts.extend((costs && conditional_costs && chance(this.rng, 30)).then(|| this.cost()));
             list("and", parts)
         };
+        if self.features.is_uncertain() && chance(self.rng, 12 + 6 * depth) {
+            let count = self.rng.usize(1..=2);
+            let outcomes = (0..count).map(|_| inner(self, depth.saturating_sub(1))).collect();
+            return self.choice(outcomes);
+        }
         match self.rng.u8(..10) {
             0..3 if depth > 0 && self.features.conditional_effects => {
                 let effect = inner(self, 0);
@@ -189,12 +228,14 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn when(&mut self, effect: String) -> String {
+    pub fn when(&mut self, effect: String) -> String {
         list("when", [self.condition(1, true), effect])
     }
 
     fn cost(&mut self) -> String {
-        let function = self.rng.choice(&self.vocabulary.functions).and_then(|f| self.apply(f));
+        let functions =
+            if self.features.cost_functions { &self.vocabulary.functions[..] } else { &[] };
+        let function = self.rng.choice(functions).and_then(|f| self.apply(f));
         let amount = match (function, self.rng.u8(..6)) {
             (Some(function), 0..3) => function,
             (Some(function), 3) => list(["+", "*"][self.rng.usize(..2)], [function, self.number()]),
@@ -203,7 +244,7 @@ impl<'a> Writer<'a> {
         list("increase (total-cost)", [amount])
     }
 
-    fn number(&mut self) -> String {
+    pub fn number(&mut self) -> String {
         let decimal = self.features.decimal_costs && chance(self.rng, 40);
         let numbers: &[_] =
             if decimal { &["0.1", "0.2", "0.5", "2.25"] } else { &["0", "1", "1", "2", "3", "10"] };
@@ -211,7 +252,7 @@ impl<'a> Writer<'a> {
     }
 
     /// A condition under an even (`positive`) or odd number of negations.
-    fn condition(&mut self, depth: u8, positive: bool) -> String {
+    pub fn condition(&mut self, depth: u8, positive: bool) -> String {
         let Features { negation, disjunction, implication, quantifiers, .. } = self.features;
         if depth == 0 {
             return self.literal(positive);
@@ -232,6 +273,11 @@ impl<'a> Writer<'a> {
     }
 
     fn literal(&mut self, positive: bool) -> String {
+        if self.features.numeric_fluents && chance(self.rng, 30) {
+            let comparison = self.comparison();
+            let is_negated = self.features.negation && chance(self.rng, 30);
+            return if is_negated { list("not", [comparison]) } else { comparison };
+        }
         if self.features.equality
             && chance(self.rng, 15)
             && let (Some(left), Some(right)) = (self.term(OBJECT), self.term(OBJECT))
@@ -258,7 +304,7 @@ impl<'a> Writer<'a> {
     }
 
     /// `symbol` with arguments, if the scope has terms of the right types.
-    fn apply(&mut self, symbol: &Symbol) -> Option<String> {
+    pub fn apply(&mut self, symbol: &Symbol) -> Option<String> {
         let terms: Option<Vec<_>> = symbol.parameters.iter().map(|&ty| self.term(ty)).collect();
         Some(list(&symbol.name, terms?))
     }
@@ -285,7 +331,7 @@ impl<'a> Writer<'a> {
         name
     }
 
-    fn quantified(
+    pub fn quantified(
         &mut self,
         keyword: &str,
         ty: Type,
