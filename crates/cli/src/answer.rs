@@ -40,7 +40,13 @@ impl Run {
         if matches!(error, Error::Stopped(_)) {
             page::give_up(self);
         }
+        let verdict = self.state().policy.as_ref().map(|outcome| outcome.status());
         let (status, report) = match error {
+            Error::Stopped(_)
+                if let Some(done @ (Status::Solved | Status::Unsolvable)) = verdict =>
+            {
+                (done, Report::default())
+            }
             Error::Stopped(stop) if !self.state().plans.is_empty() => {
                 let message = format!("the plan comes without its partial order: {stop}");
                 let warning = Diagnostic::warning("no-partial-order", message);

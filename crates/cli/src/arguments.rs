@@ -30,7 +30,7 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Find a plan
+    /// Find a plan, or a policy if outcomes are uncertain
     Solve(Solve),
     /// Check a plan
     Validate {
@@ -145,7 +145,10 @@ pub struct Solve {
     /// Accept only plans cheaper than C
     #[arg(long, value_name = "C", value_parser = cost)]
     pub bound: Option<Number>,
-    /// Also write the plan to F (with --anytime or --plans: F.1, F.2, ...)
+    /// With uncertain outcomes, accept only a policy without cycles
+    #[arg(long)]
+    pub strong: bool,
+    /// Also write the plan or policy to F (with --anytime or --plans: F.1, F.2, ...)
     #[arg(long, value_name = "F")]
     pub plan_file: Option<PathBuf>,
     /// Run exactly this algorithm

@@ -13,6 +13,7 @@ mod json;
 mod monitor;
 mod page;
 mod plan_file;
+mod policy;
 mod repair;
 mod run;
 mod solve;

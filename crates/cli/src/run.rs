@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use shakey::record::PartialOrder;
-use shakey::{Budget, Limits, LowerBound, Number, Plan, Report};
+use shakey::{Budget, Limits, LowerBound, Number, Plan, PolicyOutcome, Report};
 
 /// Shared by all threads.
 pub struct Run {
@@ -28,6 +28,8 @@ pub struct State {
     /// The best plan so far or, if several are wanted, all of them.
     pub plans: Vec<Plan>,
     pub wants_several: bool,
+    /// How the search for a policy ended.
+    pub policy: Option<Arc<PolicyOutcome>>,
     /// The lower and the upper bound on the metric.
     pub bounds: [Option<Number>; 2],
     /// Stands in for those if the watchdog answers while the search is still running.

@@ -10,12 +10,15 @@ use crate::answer::Status;
 use crate::arguments::Solve;
 use crate::commands::{Failed, load};
 use crate::run::{Phase, Run};
-use crate::{json, page, plan_file, trace};
+use crate::{json, page, plan_file, policy, trace};
 
 pub fn solve(arguments: Solve, run: &Run, budget: &mut Budget) -> Failed {
-    let Solve {
-        task, optimal, anytime, plans, bound, plan_file, search, heuristic, weight, ..
-    } = arguments;
+    let problem = load(&arguments.task, run, budget)?;
+    if problem.is_uncertain() {
+        return policy::solve(problem, &arguments, run, budget);
+    }
+    let Solve { optimal, anytime, plans, bound, plan_file, search, heuristic, weight, .. } =
+        arguments;
     // A portfolio has no single line of steps, so a trace gets a search with a frontier to show.
     let stand_in = (arguments.trace && search.is_none() && heuristic.is_none() && plans.is_none())
         .then_some(if optimal { Search::AStar } else { Search::Greedy });
@@ -32,7 +35,6 @@ pub fn solve(arguments: Solve, run: &Run, budget: &mut Budget) -> Failed {
         trace,
         ..SolveOptions::default()
     };
-    let problem = load(&task, run, budget)?;
     let is_recording = run.state().page.is_some() && options.can_trace() && problem.can_trace();
     if is_recording {
         options.trace = trace.max(Recording::STEPS);
@@ -131,6 +133,10 @@ pub fn answer(run: &Run, status: Status) -> ! {
     let text = || shakey::plans_text(&plans, status) + &order;
     let is_unsaved = status == Status::Solved && run.state().plan_file_failed;
     let status = if is_unsaved { Status::Error } else { status };
+    let outcome = run.state().policy.clone();
+    if let Some(outcome) = outcome {
+        policy::answer(&outcome, run, status)
+    }
     run.answer(status, || fields(&plans, run), |out| out.write_all(text().as_bytes()))
 }
 

@@ -67,7 +67,8 @@ fn watch(run: &'static Run) -> ! {
     loop {
         thread::sleep(POLL);
         let state = run.state();
-        let grace = if state.plans.is_empty() { GRACE } else { GRACE_FOR_A_PLAN };
+        let grace =
+            if state.plans.is_empty() && state.policy.is_none() { GRACE } else { GRACE_FOR_A_PLAN };
         if state
             .answering
             .is_some_and(|(_, since)| run.budget.elapsed() > since.max(noticed) + grace)

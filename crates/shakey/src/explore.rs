@@ -37,6 +37,7 @@ impl Problem {
     ) -> Result<StateSpace<'_>, Error> {
         let max_states = NonZeroUsize::new(max_states.unwrap_or(usize::MAX))
             .ok_or_else(|| Error::Options("`max-states` must be at least 1".into()))?;
+        self.require_certain("`explore`")?;
         let grounded = self.grounded(Aim::Faithful, Scope::Literal, budget)?;
         let Grounded { core, grounding } = &grounded;
         if !grounding.costs_are_exact() {

@@ -21,6 +21,7 @@ impl Problem {
         scope: Scope,
         budget: &mut Budget,
     ) -> Result<Grounded<'_>, Error> {
+        self.require_certain("a classical ground task")?;
         let core = Core::new(self.model(), aim, budget)?;
         let grounding = core.ground(scope, budget).map_err(|error| self.ground_error(error))?;
         Ok(Grounded { core, grounding })

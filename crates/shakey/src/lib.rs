@@ -50,7 +50,7 @@ pub use explain::Explained;
 pub use explore::StateSpace;
 pub use ground::{GroundAction, GroundSize, GroundTask};
 pub use limits::{default_limits, parse_duration, parse_size};
-pub use policy::{Guarantee, Policy, PolicyRule, Probability};
+pub use policy::*;
 pub use problem::{Problem, read};
 pub use shakey_budget::{Budget, Counts, Limits, Stop};
 pub use shakey_explain::{Explanation, Fix, Reason};

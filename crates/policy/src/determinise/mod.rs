@@ -10,7 +10,7 @@ mod numbers;
 use shakey_ground::GroundError;
 use shakey_pddl::*;
 
-pub use numbers::{Unsupported, without_fluents};
+pub use numbers::{Unsupported, heeds, without_fluents};
 
 /// Independent choices are multiplied out into at most this many actions.
 const MAX_PRODUCT: usize = 16;

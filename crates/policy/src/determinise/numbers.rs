@@ -50,6 +50,15 @@ pub fn without_fluents(model: &Model) -> Result<Model, Unsupported> {
     Ok(plain)
 }
 
+/// Whether the costs of [`without_fluents`] follow `metric`.
+pub fn heeds(metric: &Metric) -> bool {
+    match &metric.expression {
+        Expression::Function(_, terms, _) => terms.is_empty(),
+        Expression::TotalCost | Expression::TotalTime => !metric.maximize,
+        _ => false,
+    }
+}
+
 /// By how much `update` makes the objective worse, if it does.
 fn loss(update: &Update, (objective, worse): (FunctionId, Arithmetic)) -> Option<Expression> {
     if update.function != objective {

@@ -23,6 +23,8 @@ pub(super) struct DeadEnds<'a> {
     /// another.
     bans: BTreeMap<ActId, Vec<Vec<FactId>>>,
     has_news: bool,
+    /// Whether the first dead end was found before anything was forbidden.
+    has_plain: bool,
 }
 
 impl<'a> DeadEnds<'a> {
@@ -36,6 +38,7 @@ impl<'a> DeadEnds<'a> {
             achievers: None,
             bans: BTreeMap::new(),
             has_news: false,
+            has_plain: false,
         }
     }
 
@@ -43,6 +46,11 @@ impl<'a> DeadEnds<'a> {
     pub(super) fn find(&self, state: &State) -> Option<&[FactId]> {
         let mut candidates = self.matcher.candidates(state).map(|number| &self.known[number]);
         candidates.find(|facts| self.space.layout.all_hold(state, facts))
+    }
+
+    /// A dead end from which not even luck leads to the goal.
+    pub(super) fn plainest(&self) -> Option<&[FactId]> {
+        self.known.iter().next().filter(|_| self.has_plain)
     }
 
     /// Whether the relaxation shows `state` to be a dead end. If so, the reason is added.
@@ -57,6 +65,7 @@ impl<'a> DeadEnds<'a> {
 
     /// Adds a dead end, and forbids each action wherever one of its outcomes is sure to enter it.
     pub(super) fn add(&mut self, facts: Vec<FactId>) {
+        self.has_plain |= self.known.is_empty() && self.bans.is_empty();
         let Task { variables, operators, .. } = self.space.task;
         let achievers = self.achievers.get_or_insert_with(|| {
             let sets = |op| operators.effects[op].iter().map(move |fact| (fact.index(), op));

@@ -12,7 +12,7 @@ mod planner;
 mod strong;
 
 use shakey_budget::{Budget, Stop};
-use shakey_task::{OpId, Space, State};
+use shakey_task::{FactId, OpId, Space, State};
 
 use crate::{Rule, Uncertain};
 use controller::{Controller, Edge, NodeId};
@@ -112,6 +112,11 @@ impl<'a> Solver<'a> {
     /// The rules so far. If there are any, some run that follows them reaches the goal.
     pub fn rules(&self) -> Vec<Rule> {
         self.controller.rules(&self.start).0
+    }
+
+    /// Facts from which no run reaches the goal, if an outcome has been seen to lead there.
+    pub fn dead_end(&self) -> Option<&[FactId]> {
+        self.dead_ends.plainest()
     }
 
     /// Grows the controller until it handles every outcome. False if none can.

@@ -1,8 +1,11 @@
 //! Policies, for tasks with `oneof` or `probabilistic` effects.
 
-use shakey_policy::determinise;
+mod determinise;
+mod output;
+mod solve;
 
-use crate::Problem;
+pub use determinise::Determinisation;
+pub use solve::{PolicyOptions, PolicyOutcome, PolicySearch};
 
 /// What to do in each state: the step of the first rule whose literals all hold.
 #[derive(Clone, Debug, PartialEq)]
@@ -62,12 +65,5 @@ impl Probability {
     pub fn value(self) -> f64 {
         let (Self::Exact(value) | Self::AtLeast(value) | Self::Estimate(value)) = self;
         value
-    }
-}
-
-impl Problem {
-    /// Whether some action has a `oneof` or `probabilistic` effect. Such a task needs a policy.
-    pub fn is_uncertain(&self) -> bool {
-        determinise::first_choice(self.model()).is_some()
     }
 }

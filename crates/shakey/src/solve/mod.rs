@@ -67,6 +67,7 @@ impl Problem {
         budget: &mut Budget,
         observe: &mut (dyn FnMut(Event) + Send),
     ) -> Result<Solved, Error> {
+        self.require_certain("the search for a plan")?;
         let start = budget.elapsed();
         budget.forget_proofs();
         let mut run = Run::new(self, reused, options, observe)?;
