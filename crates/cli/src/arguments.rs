@@ -5,18 +5,21 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use shakey::{Heuristic, Limits, Number, Search, parse_duration, parse_size};
 
 /// A fast PDDL planner.
 #[derive(Parser)]
-#[command(name = "shakey", version, propagate_version = true)]
+#[command(name = "shakey", version, propagate_version = true, after_help = crate::shorthand::HELP)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
     /// Print one JSON object, also on failure
     #[arg(long, global = true, help_heading = "Common options")]
     json: bool,
+    /// Print diagnostics and costs as the PDDL extension of VS Code reads them
+    #[arg(long, global = true, help_heading = "Common options", conflicts_with = "json")]
+    pub editor: bool,
     /// Worker threads [default: all cores]
     #[arg(long, global = true, help_heading = "Common options", value_name = "N")]
     threads: Option<NonZeroUsize>,
@@ -55,16 +58,7 @@ pub enum Command {
         problem: Option<PathBuf>,
     },
     /// Print the ground task
-    Ground {
-        #[command(flatten)]
-        task: Task,
-        /// How to print it
-        #[arg(long, value_enum, default_value_t)]
-        format: Format,
-        /// Print counts only
-        #[arg(long)]
-        stats: bool,
-    },
+    Ground(Ground),
     /// Say why there is no plan
     Explain {
         #[command(flatten)]
@@ -78,6 +72,32 @@ pub enum Command {
     Repair(Repair),
     /// Follow a plan's execution, in JSON Lines; limits apply to each answer
     Monitor(Monitor),
+    /// Print the script that completes these commands in a shell
+    Completions {
+        /// The shell that is to read it
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page
+    Man {
+        /// Write it to DIR instead, with one more page for each command
+        #[arg(long, value_name = "DIR")]
+        into: Option<PathBuf>,
+    },
+}
+
+#[derive(Args)]
+pub struct Ground {
+    #[command(flatten)]
+    pub task: Task,
+    /// How to print it
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// Write it as PDDL to these two files, and print counts only
+    #[arg(long, num_args = 2, value_names = ["DOMAIN_OUT", "PROBLEM_OUT"], action = ArgAction::Set)]
+    pub pddl_files: Vec<PathBuf>,
+    /// Print counts only
+    #[arg(long)]
+    pub stats: bool,
 }
 
 #[derive(Args)]
@@ -177,6 +197,8 @@ pub enum Format {
     Text,
     /// Fast Downward's SAS format, version 3
     Sas,
+    /// A PDDL domain with no parameters, followed by its problem
+    Pddl,
     /// The same as --json
     Json,
 }
@@ -201,7 +223,7 @@ impl Arguments {
     }
 
     pub fn wants_json(&self) -> bool {
-        self.json || matches!(self.command, Command::Ground { format: Format::Json, .. })
+        self.json || matches!(self.command, Command::Ground(Ground { format: Format::Json, .. }))
     }
 }
 

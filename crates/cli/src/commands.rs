@@ -18,7 +18,7 @@ use crate::repair::repair;
 use crate::run::{Phase, Run};
 use crate::solve::solve;
 use crate::trace::partial_order_text;
-use crate::{json, page};
+use crate::{json, manuals, page};
 
 /// A command that succeeds does not return.
 pub type Failed = Result<Infallible, Error>;
@@ -30,11 +30,13 @@ pub fn execute(command: Command, limits: &Limits, run: &Run, budget: &mut Budget
             validate(&task, &plan, trace, partial_order, run, budget)
         }
         Command::Check { domain, problem } => check(&domain, problem.as_deref(), run, budget),
-        Command::Ground { task, format, stats } => ground(&task, format, stats, run, budget),
+        Command::Ground(arguments) => ground(&arguments, run, budget),
         Command::Repair(arguments) => repair(&arguments, run, budget),
         Command::Monitor(arguments) => monitor(&arguments, limits, run, budget),
         Command::Explore(arguments) => explore(&arguments, run, budget),
         Command::Explain { task, .. } => explain(&task, run, budget),
+        Command::Completions { shell } => manuals::completions(shell, run),
+        Command::Man { into } => manuals::man(into.as_deref(), run),
     }
 }
 

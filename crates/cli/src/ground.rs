@@ -1,28 +1,31 @@
 //! `shakey ground`.
 
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
-use shakey::{Budget, GroundAction, GroundSize, GroundTask};
+use shakey::{Budget, Error, GroundAction, GroundSize, GroundTask, Report};
 
 use crate::answer::Status;
-use crate::arguments::{Format, Task};
+use crate::arguments::{Format, Ground};
 use crate::commands::{Failed, load};
+use crate::json;
 use crate::run::{Phase, Run};
 
-pub fn ground(
-    task: &Task,
-    format: Format,
-    only_counts: bool,
-    run: &Run,
-    budget: &mut Budget,
-) -> Failed {
-    let problem = load(task, run, budget)?;
+pub fn ground(arguments: &Ground, run: &Run, budget: &mut Budget) -> Failed {
+    let problem = load(&arguments.task, run, budget)?;
     run.enter(Phase::Grounding);
     let task = problem.ground(budget)?;
+    run.report(task.warnings());
+    if let [domain, problem] = &arguments.pddl_files[..] {
+        save(&task, domain, problem, budget)?;
+    }
     let GroundSize { facts, actions, variables, axioms } = task.size();
     let stats =
         json!({"facts": facts, "actions": actions, "variables": variables, "axioms": axioms});
-    if only_counts {
+    if arguments.stats || !arguments.pddl_files.is_empty() {
         let text =
             format!("{facts} facts\n{actions} actions\n{variables} variables\n{axioms} axioms\n");
         run.answer(Status::Ok, || json!({"stats": stats}), |out| out.write_all(text.as_bytes()))
@@ -30,11 +33,44 @@ pub fn ground(
     run.answer(
         Status::Ok,
         || whole(&task, stats),
-        |out| match format {
-            Format::Sas => task.write_sas(out).unwrap_or_else(|error| run.fail(error)),
-            Format::Text | Format::Json => task.write_text(out),
-        },
+        |out| print(&task, arguments.format, out, budget).unwrap_or_else(|error| run.fail(error)),
     )
+}
+
+fn print(
+    task: &GroundTask,
+    format: Format,
+    out: &mut dyn Write,
+    budget: &mut Budget,
+) -> Result<io::Result<()>, Error> {
+    match format {
+        Format::Text | Format::Json => task.write_text(out, budget),
+        Format::Sas => task.write_sas(out, budget),
+        Format::Pddl => {
+            let mut problem = Vec::new();
+            let written = task.write_pddl(&mut *out, &mut problem, budget)?;
+            Ok(written.and_then(|()| out.write_all(&problem)))
+        }
+    }
+}
+
+fn save(
+    task: &GroundTask,
+    domain: &Path,
+    problem: &Path,
+    budget: &mut Budget,
+) -> Result<(), Error> {
+    let unwritable = |place: &dyn std::fmt::Display, error: io::Error| {
+        Error::Input(Report::error("unwritable", format!("cannot write to {place}: {error}")))
+    };
+    let create =
+        |path: &Path| File::create(path).map_err(|error| unwritable(&path.display(), error));
+    if domain == problem {
+        return Err(Error::Options("--pddl-files needs two different files".into()));
+    }
+    let both = format!("{} and {}", domain.display(), problem.display());
+    task.write_pddl(create(domain)?, create(problem)?, budget)?
+        .map_err(|error| unwritable(&both, error))
 }
 
 /// The task's long lists are made only as they are written.
@@ -44,6 +80,7 @@ fn whole<'a>(task: &'a GroundTask, stats: Value) -> impl Serialize + 'a {
         stats: Value,
         variables: V,
         init: Vec<String>,
+        fluents: Value,
         goal: Vec<String>,
         actions: A,
         axioms: R,
@@ -52,6 +89,10 @@ fn whole<'a>(task: &'a GroundTask, stats: Value) -> impl Serialize + 'a {
         stats,
         variables: List(task.variables()),
         init: task.init(),
+        fluents: task
+            .fluents()
+            .map(|(name, value)| json!({"name": name, "init": json::number(value)}))
+            .collect(),
         goal: task.goal(),
         actions: List(task.actions().map(action)),
         axioms: List(task.axioms().map(conditional)),
@@ -64,6 +105,7 @@ fn action(action: GroundAction) -> Value {
         "preconditions": action.preconditions,
         "effects": action.effects,
         "conditional_effects": action.conditional_effects.into_iter().map(conditional).collect::<Value>(),
+        "updates": action.updates.into_iter().map(conditional).collect::<Value>(),
         "cost": action.cost,
         "conditional_costs": action.conditional_costs.into_iter().map(conditional).collect::<Value>(),
     })

@@ -6,16 +6,19 @@ mod allocator;
 mod answer;
 mod arguments;
 mod commands;
+mod editor;
 mod explain;
 mod explore;
 mod ground;
 mod json;
+mod manuals;
 mod monitor;
 mod page;
 mod plan_file;
 mod policy;
 mod repair;
 mod run;
+mod shorthand;
 mod solve;
 mod trace;
 mod watchdog;
@@ -34,8 +37,9 @@ use crate::run::Run;
 ///
 /// The program must use [`Allocator`], or it aborts where the system refuses memory.
 pub fn main(words: Vec<OsString>) -> ! {
-    let arguments =
-        Arguments::try_parse_from(&words).unwrap_or_else(|error| refuse(&error, &words));
+    let arguments = shorthand::expand(&words)
+        .and_then(Arguments::try_parse_from)
+        .unwrap_or_else(|error| refuse(&error, &words));
     let is_solving = matches!(arguments.command, Command::Solve(_) | Command::Repair(_));
     let limits = arguments.limits();
     // A monitor's limits are for each answer, not for the run.
@@ -45,6 +49,7 @@ pub fn main(words: Vec<OsString>) -> ! {
     };
     let run = Run::start(for_the_run, arguments.wants_json(), is_solving);
     run.state().page = arguments.page();
+    run.state().is_for_an_editor = arguments.editor;
     watchdog::start(run);
     // Commands exit as soon as they have answered, so no time goes into freeing memory.
     let Err(error) = commands::execute(arguments.command, &limits, run, &mut run.budget.clone());

@@ -38,6 +38,7 @@ pub struct State {
     /// The page that `--report` asks for, until it is written.
     pub page: Option<PathBuf>,
     pub page_failed: bool,
+    pub is_for_an_editor: bool,
     pub wants_order: bool,
     pub partial_order: Option<PartialOrder>,
     pub steps_printed: usize,
@@ -111,6 +112,9 @@ impl Run {
     pub fn report(&self, report: Report) {
         if self.json {
             self.state().reports.push(report);
+        } else if self.state().is_for_an_editor {
+            // If this fails, so will the answer, which says so.
+            crate::editor::write_diagnostics(&report, std::io::stdout()).ok();
         } else if !report.diagnostics.is_empty() {
             let text = report.render(has_colour(&std::io::stderr()));
             self.show_progress(None);

@@ -10,7 +10,7 @@ use crate::answer::Status;
 use crate::arguments::Solve;
 use crate::commands::{Failed, load};
 use crate::run::{Phase, Run};
-use crate::{json, page, plan_file, policy, trace};
+use crate::{editor, json, page, plan_file, policy, trace};
 
 pub fn solve(arguments: Solve, run: &Run, budget: &mut Budget) -> Failed {
     let problem = load(&arguments.task, run, budget)?;
@@ -130,7 +130,11 @@ pub fn save(plan: &Plan, path: &Path, run: &Run) {
 pub fn answer(run: &Run, status: Status) -> ! {
     let plans = run.state().plans.clone();
     let order = run.state().partial_order.as_ref().map_or(String::new(), trace::partial_order_text);
-    let text = || shakey::plans_text(&plans, status) + &order;
+    let is_for_an_editor = run.state().is_for_an_editor && !plans.is_empty();
+    let text = || match is_for_an_editor {
+        true => editor::plans_text(&plans) + &order,
+        false => shakey::plans_text(&plans, status) + &order,
+    };
     let is_unsaved = status == Status::Solved && run.state().plan_file_failed;
     let status = if is_unsaved { Status::Error } else { status };
     let outcome = run.state().policy.clone();

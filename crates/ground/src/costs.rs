@@ -164,10 +164,17 @@ impl Scale {
         (BigRational::from_integer(cost.into()) / &self.factor).to_f64().unwrap_or(f64::NAN)
     }
 
+    /// Whether costs lower the metric, which is then one to maximise.
+    pub fn is_negated(&self) -> bool {
+        self.sign.is_negative()
+    }
+
+    pub fn exact_amount(&self, cost: Cost) -> Option<Number> {
+        small(BigRational::from_integer(cost.into()) / &self.factor)
+    }
+
     pub fn value(&self, cost: PathCost) -> Option<Number> {
-        let value = BigRational::from_integer(cost.into()) / &self.factor + &self.initial;
-        let value = value * &self.sign;
-        Some(Number(Ratio::new_raw(value.numer().to_i128()?, value.denom().to_i128()?)))
+        small((BigRational::from_integer(cost.into()) / &self.factor + &self.initial) * &self.sign)
     }
 
     pub fn bound(&self, bound: Number) -> PathCost {
@@ -197,6 +204,10 @@ fn common_unit(
         }
         Some(unit).filter(|unit| unit >= smallest)
     })
+}
+
+fn small(number: BigRational) -> Option<Number> {
+    Some(Number(Ratio::new_raw(number.numer().to_i128()?, number.denom().to_i128()?)))
 }
 
 fn big(number: Number) -> BigRational {

@@ -24,10 +24,9 @@ mod origins;
 pub mod query;
 mod reach;
 mod relevance;
-mod sas;
 mod simplify;
-mod text;
 mod variables;
+mod write;
 
 use shakey_budget::{Budget, MILLISECOND, Stop, Work};
 use shakey_pddl::{ActionId, Model, Number, Span};
@@ -42,8 +41,8 @@ use explore::EffectRules;
 use mutexes::Groups;
 pub use origins::{Meaning, Origins, number_text, sum_text};
 use query::{Database, Kind, Program, Schema};
-pub use sas::SasError;
 use variables::{Usage, Variable};
+pub use write::WriteError;
 
 /// The most instances of actions and rules that grounding accepts.
 pub const MAX_INSTANCES: usize = 10_000_000;

@@ -17,7 +17,7 @@ fn example(name: &str, scope: Scope) -> (Model, Grounding) {
 
 fn text(name: &str, scope: Scope) -> String {
     let ((model, grounding), mut text) = (example(name, scope), Vec::new());
-    grounding.write_text(&model, &mut text).unwrap();
+    grounding.write_text(&model, &mut text, &mut Budget::default()).unwrap();
     String::from_utf8(text).unwrap()
 }
 
@@ -42,7 +42,7 @@ fn literal() {
 #[test]
 fn sas() {
     let ((model, grounding), mut sas) = (example("irrigation", Scope::OneShot), Vec::new());
-    grounding.write_sas(&model, &mut sas).unwrap();
+    grounding.write_sas(&model, &mut sas, &mut Budget::default()).unwrap();
     let sections =
         String::from_utf8(sas).unwrap().replace('\n', " / ").replace(" / begin", "\nbegin");
     insta::assert_snapshot!("irrigation-sas", sections);

@@ -1,7 +1,7 @@
 //! Tasks at the edges: huge, exploding, or with awkward costs.
 
 use shakey_budget::{Budget, Stop, Work};
-use shakey_ground::{GroundError, Grounding, SasError, Scope, ground};
+use shakey_ground::{GroundError, Grounding, Scope, WriteError, ground};
 use shakey_pddl::{ActionId, Model, Number};
 
 fn task(domain: &str, problem: &str) -> Model {
@@ -126,11 +126,14 @@ fn a_negative_cost_is_refused() {
 fn sas_refuses_the_costs_that_it_cannot_express() {
     let write = |cost| {
         let (model, mut sas) = (priced(&["(pay 1)", cost]), Vec::new());
-        let error = run(&model).unwrap().write_sas(&model, &mut sas).unwrap_err();
+        let error =
+            run(&model).unwrap().write_sas(&model, &mut sas, &mut Budget::default()).unwrap_err();
         assert!(sas.is_empty());
-        error
+        assert!(
+            matches!(error, WriteError::Inexpressible { span, .. } if span == model.actions[1].span)
+        );
+        error.to_string()
     };
-    let conditional = write("(when (done) (pay 1))");
-    assert!(matches!(conditional, SasError::ConditionalCost { action } if action == 1));
-    assert!(matches!(write("(pay 3000000000)"), SasError::CostTooLarge { action } if action == 1));
+    assert!(write("(when (done) (pay 1))").ends_with("conditional costs"));
+    assert!(write("(pay 3000000000)").ends_with("more than 31 bits"));
 }

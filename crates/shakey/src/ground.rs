@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 
 use shakey_compile::{Aim, Core};
-use shakey_ground::{GroundError, Grounding, SasError, Scope};
-use shakey_task::{FactId, OpId};
+use shakey_ground::{GroundError, Grounding, Scope, WriteError};
+use shakey_task::{FactId, FluentId, OpId, Update};
 
 use crate::grounded::Grounded;
-use crate::{Budget, Diagnostic, Error, Problem, Severity, Span};
+use crate::{Budget, Diagnostic, Error, Number, Problem, Report, Severity, Span};
 
 /// What is left of a problem for search: variables with finite domains, and ground actions.
 ///
@@ -44,6 +44,8 @@ pub struct GroundAction {
     pub effects: Vec<String>,
     /// Further effects, each after its condition. The last one for a variable wins.
     pub conditional_effects: Vec<(Vec<String>, String)>,
+    /// Its numeric effects in the order in which they apply, each after its condition.
+    pub updates: Vec<(Vec<String>, String)>,
     /// What it costs at least.
     pub cost: f64,
     /// Further costs, each after its condition.
@@ -135,22 +137,57 @@ impl GroundTask<'_> {
             .map(|(body, &head)| (self.names(body), self.name(head)))
     }
 
-    /// Writes the task for people to read.
-    pub fn write_text(&self, out: impl Write) -> io::Result<()> {
-        self.grounding.write_text(self.core.model(), out)
+    /// Each numeric fluent that a condition depends on, with its initial value.
+    pub fn fluents(&self) -> impl Iterator<Item = (String, Number)> + Clone {
+        let initial = self.grounding.task.numeric.initial.iter_enumerated();
+        initial.map(|(fluent, &value)| (self.fluent_name(fluent), Number(value)))
+    }
+
+    /// Says so if the costs of the ground actions cannot stand for the problem's metric.
+    pub fn warnings(&self) -> Report {
+        let metric = self.problem.model().metric.as_ref();
+        let warning = self.problem.metric_obstacle().zip(metric).map(|(obstacle, metric)| {
+            let message = format!("the ground task's costs do not follow the metric: {obstacle}");
+            Diagnostic::warning("metric-not-kept", message).label(metric.span, "this metric")
+        });
+        self.problem.report(warning.into_iter().collect())
+    }
+
+    /// Writes the task for people to read. As with the other formats, the inner error is `out`'s.
+    pub fn write_text(
+        &self,
+        out: impl Write,
+        budget: &mut Budget,
+    ) -> Result<io::Result<()>, Error> {
+        self.written(self.grounding.write_text(self.core.model(), out, budget))
     }
 
     /// Writes the task in Fast Downward's SAS format, version 3.
     ///
-    /// The outer error is for costs that the format cannot express; nothing is written then.
-    pub fn write_sas(&self, out: impl Write) -> Result<io::Result<()>, Error> {
-        let model = self.core.model();
-        match self.grounding.write_sas(model, out) {
+    /// Numeric fluents and conditional costs are an [`Error::Unsupported`]; nothing is written then.
+    pub fn write_sas(&self, out: impl Write, budget: &mut Budget) -> Result<io::Result<()>, Error> {
+        self.written(self.grounding.write_sas(self.core.model(), out, budget))
+    }
+
+    /// Writes the task as PDDL with no parameters: first the domain, then the problem.
+    pub fn write_pddl(
+        &self,
+        domain: impl Write,
+        problem: impl Write,
+        budget: &mut Budget,
+    ) -> Result<io::Result<()>, Error> {
+        self.written(self.grounding.write_pddl(self.core.model(), domain, problem, budget))
+    }
+
+    fn written(&self, result: Result<(), WriteError>) -> Result<io::Result<()>, Error> {
+        match result {
             Ok(()) => Ok(Ok(())),
-            Err(SasError::Io(error)) => Ok(Err(error)),
-            Err(
-                error @ (SasError::ConditionalCost { action } | SasError::CostTooLarge { action }),
-            ) => Err(self.problem.unsupported(error.to_string(), model.actions[action].span)),
+            Err(WriteError::Io(error)) => Ok(Err(error)),
+            Err(WriteError::Stopped(stop)) => Err(stop.into()),
+            Err(WriteError::Inexpressible { code, reason, span }) => {
+                let found = Diagnostic::new(Severity::Unsupported, code, reason);
+                Err(Error::Unsupported(self.problem.report(vec![found.label(span, "needed here")])))
+            }
         }
     }
 
@@ -165,11 +202,22 @@ impl GroundTask<'_> {
             conditional_effects: effects
                 .map(|e| (self.names(operators.condition(e)), self.name(e.then)))
                 .collect(),
+            updates: grounding.task.numeric.updates(op).iter().map(|it| self.update(it)).collect(),
             cost: grounding.amount(operators.costs[op]),
             conditional_costs: costs
                 .map(|c| (self.names(operators.condition(c)), grounding.amount(c.then)))
                 .collect(),
         }
+    }
+
+    fn update(&self, update: &Update) -> (Vec<String>, String) {
+        let conditions = &self.grounding.task.operators.conditions;
+        let condition = update.condition.map_or(&[][..], |it| &conditions[it as usize]);
+        (self.names(condition), self.grounding.update_text(update, &|it| self.fluent_name(it)))
+    }
+
+    fn fluent_name(&self, fluent: FluentId) -> String {
+        self.grounding.origins.fluent_name(self.core.model(), fluent)
     }
 
     fn name(&self, fact: FactId) -> String {

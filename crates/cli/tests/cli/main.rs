@@ -3,6 +3,7 @@
 mod acting;
 mod cases;
 mod commands;
+mod ecosystem;
 #[cfg(unix)]
 mod limits;
 mod report;

@@ -2,23 +2,12 @@
 
 use std::io::{self, BufWriter, Write};
 
-use shakey_pddl::{ActionId, Model};
-use shakey_task::{FactId, Lists, OpId, Task};
+use shakey_budget::Budget;
+use shakey_pddl::Model;
+use shakey_task::{FactId, FluentId, Lists, OpId, Task};
 
+use super::{FACT, WriteError, Written, work};
 use crate::{Grounding, Meaning};
-
-/// Why a task was not written as SAS.
-#[derive(Debug, thiserror::Error)]
-pub enum SasError {
-    /// What this action costs depends on the state. Nothing was written.
-    #[error("the SAS format cannot express conditional costs")]
-    ConditionalCost { action: ActionId },
-    /// This action's cost is too large, or too finely divided. Nothing was written.
-    #[error("the SAS format cannot express costs that need more than 31 bits")]
-    CostTooLarge { action: ActionId },
-    #[error(transparent)]
-    Io(#[from] io::Error),
-}
 
 /// The format wants a variable and a goal, even if there is nothing to do.
 const SOLVED: &str = "1\nbegin_variable\nvar0\n-1\n2\nAtom dummy(val1)\nAtom dummy(val2)\n\
@@ -27,8 +16,8 @@ const SOLVED: &str = "1\nbegin_variable\nvar0\n-1\n2\nAtom dummy(val1)\nAtom dum
 impl Grounding {
     /// Writes the task for Fast Downward. Whole costs stay as they are; if any is a fraction, all
     /// are multiplied by the smallest number that makes them whole.
-    pub fn write_sas(&self, model: &Model, out: impl Write) -> Result<(), SasError> {
-        self.check_costs()?;
+    pub fn write_sas(&self, model: &Model, out: impl Write, budget: &mut Budget) -> Written {
+        self.check_for_sas(model)?;
         let Task { variables, operators, axioms, mutex_groups, .. } = &self.task;
         let pair = |fact| format!("{} {}", variables.var(fact).raw(), variables.value(fact));
         let pairs = (0..variables.fact_count()).map(|fact| pair(FactId::new(fact)).into_bytes());
@@ -41,9 +30,10 @@ impl Grounding {
             sas.text(SOLVED)?;
             return Ok(sas.out.flush()?);
         }
-        sas.variables()?;
+        sas.variables(budget)?;
         sas.number(mutex_groups.len(), "\n")?;
         for group in mutex_groups.iter() {
+            budget.tick(FACT * group.len() as u64)?;
             sas.text("begin_mutex_group\n")?;
             sas.facts(group.iter(), "\n")?;
             sas.text("end_mutex_group\n")?;
@@ -52,9 +42,13 @@ impl Grounding {
         let acts = |&op: &OpId| operators.effects[op].len() + operators.conditional[op].len() > 0;
         sas.number(operators.ids().filter(acts).count(), "\n")?;
         let mut written = vec![None; variables.len()];
-        operators.ids().filter(acts).try_for_each(|op| sas.operator(op, &mut written))?;
+        for op in operators.ids().filter(acts) {
+            budget.tick(work(operators, op))?;
+            sas.operator(op, &mut written)?;
+        }
         sas.number(axioms.heads.len(), "\n")?;
         for (&head, body) in axioms.heads.iter().zip(axioms.bodies.iter()) {
+            budget.tick(FACT * (1 + body.len() as u64))?;
             sas.text("begin_rule\n")?;
             sas.facts(body.iter(), "\n")?;
             sas.number(variables.var(head).raw(), " 0 1\nend_rule\n")?;
@@ -62,15 +56,23 @@ impl Grounding {
         Ok(sas.out.flush()?)
     }
 
-    fn check_costs(&self) -> Result<(), SasError> {
+    fn check_for_sas(&self, model: &Model) -> Written {
         let operators = &self.task.operators;
-        let action = |op| self.origins.call(op).0;
-        if let Some(op) = operators.ids().find(|&op| !operators.surcharges[op].is_empty()) {
-            return Err(SasError::ConditionalCost { action: action(op) });
+        if !self.task.numeric.is_empty() {
+            let span = model.functions[self.origins.fluent(FluentId::new(0)).0].span;
+            let reason = "the SAS format cannot express numeric fluents";
+            return Err(WriteError::Inexpressible { code: "unsupported-feature", reason, span });
         }
-        match operators.ids().max_by_key(|&op| operators.costs[op]) {
+        if let Some(op) = operators.ids().find(|&op| !operators.surcharges[op].is_empty()) {
+            return self.refuse("the SAS format cannot express conditional costs", op, model);
+        }
+        match self.dearest() {
             Some(op) if !self.scale.is_whole() || i32::try_from(operators.costs[op]).is_err() => {
-                Err(SasError::CostTooLarge { action: action(op) })
+                self.refuse(
+                    "the SAS format cannot express costs that need more than 31 bits",
+                    op,
+                    model,
+                )
             }
             _ => Ok(()),
         }
@@ -86,10 +88,11 @@ struct Writer<'a, W: Write> {
 }
 
 impl<W: Write> Writer<'_, W> {
-    fn variables(&mut self) -> io::Result<()> {
+    fn variables(&mut self, budget: &mut Budget) -> Written {
         let variables = &self.grounding.task.variables;
         self.number(variables.len(), "\n")?;
         for var in variables.ids() {
+            budget.tick(FACT * variables.facts(var).len() as u64)?;
             self.text("begin_variable\nvar")?;
             self.number(var.raw(), "\n")?;
             self.number(variables.layer(var).map_or(-1, i64::from), "\n")?;

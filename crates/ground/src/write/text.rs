@@ -1,41 +1,52 @@
 //! The ground task for people to read: sorted by name, and free of ids.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{BufWriter, Write};
 
+use shakey_budget::{Budget, Stop};
 use shakey_pddl::Model;
 use shakey_task::{FactId, OpId, Task};
 
-use crate::Grounding;
+use super::Written;
+use crate::{Grounding, number_text};
 
 impl Grounding {
     /// Writes the task as text.
-    pub fn write_text(&self, model: &Model, out: impl Write) -> io::Result<()> {
+    pub fn write_text(&self, model: &Model, out: impl Write, budget: &mut Budget) -> Written {
         let Task { variables, operators, axioms, mutex_groups, .. } = &self.task;
         let name = |fact| self.origins.fact_name(model, FactId::new(fact));
-        let names = Names((0..variables.fact_count()).map(name).collect());
+        let names = Names(collect((0..variables.fact_count()).map(name), budget)?);
         let values = |derived: bool| {
             let vars = variables.ids().filter(move |&v| variables.layer(v).is_some() == derived);
             vars.map(|var| names.join(variables.facts(var), " | "))
         };
         let axiom = |(&head, body)| format!("{} if {}", names.get(head), names.all(body));
-        let each = |facts: &[FactId]| facts.iter().map(|&f| names.get(f).to_owned()).collect();
+        let fluent = |(fluent, &value)| {
+            format!("{} starts at {}", self.origins.fluent_name(model, fluent), number_text(value))
+        };
+        let name = |&fact: &FactId| names.get(fact).to_owned();
 
         let mut out = BufWriter::new(out);
-        let sections: [(_, Vec<_>); _] = [
-            ("variables", values(false).collect()),
-            ("derived variables", values(true).collect()),
-            ("mutex groups", mutex_groups.iter().map(|group| names.all(group)).collect()),
-            ("start", each(&self.query.start)),
-            ("goal", each(&self.query.goal)),
-            ("axioms", axioms.heads.iter().zip(axioms.bodies.iter()).map(axiom).collect()),
-            ("operators", operators.ids().map(|op| self.operator(model, op, &names)).collect()),
-        ];
-        for (title, mut items) in sections.into_iter().filter(|(_, items)| !items.is_empty()) {
+        let mut section = |title: &str, items: &mut dyn Iterator<Item = String>| -> Written {
+            let mut items = collect(items, budget)?;
             items.sort_unstable();
-            writeln!(out, "{title} ({})", items.len())?;
-            items.iter().try_for_each(|item| writeln!(out, "  {item}"))?;
-        }
-        out.flush()
+            if !items.is_empty() {
+                writeln!(out, "{title} ({})", items.len())?;
+            }
+            for item in items {
+                budget.tick(item.len() as u64)?;
+                writeln!(out, "  {item}")?;
+            }
+            Ok(())
+        };
+        section("variables", &mut values(false))?;
+        section("derived variables", &mut values(true))?;
+        section("fluents", &mut self.task.numeric.initial.iter_enumerated().map(fluent))?;
+        section("mutex groups", &mut mutex_groups.iter().map(|group| names.all(group)))?;
+        section("start", &mut self.query.start.iter().map(name))?;
+        section("goal", &mut self.query.goal.iter().map(name))?;
+        section("axioms", &mut axioms.heads.iter().zip(axioms.bodies.iter()).map(axiom))?;
+        section("operators", &mut operators.ids().map(|op| self.operator(model, op, &names)))?;
+        Ok(out.flush()?)
     }
 
     fn operator(&self, model: &Model, op: OpId, names: &Names) -> String {
@@ -57,8 +68,22 @@ impl Grounding {
             lines.push(format!("costs {} more if {condition}", self.amount(surcharge.then)));
         }
         lines[fixed..].sort_unstable();
+        // These stay in the order in which they apply.
+        for update in self.task.numeric.updates(op) {
+            let text = self.update_text(update, &|fluent| self.origins.fluent_name(model, fluent));
+            let condition =
+                update.condition.map(|it| names.all(&operators.conditions[it as usize]));
+            lines.push(format!(
+                "does {text}{}",
+                condition.map_or(String::new(), |it| format!(" if {it}"))
+            ));
+        }
         lines.join("\n    ")
     }
+}
+
+fn collect(texts: impl Iterator<Item = String>, budget: &mut Budget) -> Result<Vec<String>, Stop> {
+    texts.map(|text| budget.tick(10 * text.len() as u64).map(|()| text)).collect()
 }
 
 /// The name of each fact.
