@@ -21,5 +21,8 @@ pub const MAX_ALTERNATIVES: usize = 256;
 /// The parameters and quantified variables in scope at one place.
 pub const MAX_VARIABLES: usize = 1_000;
 
+/// The quantified variables around constraints and preferences, counted once for each of those.
+pub const MAX_ENCLOSING_VARIABLES: usize = 1_000_000;
+
 /// Errors reported in one run; as many warnings may be added.
 pub const MAX_ERRORS: usize = 20;

@@ -28,7 +28,11 @@ impl Checker<'_> {
     pub(super) fn arguments(&mut self, node: Node, symbol: Symbol) -> Option<Vec<Term>> {
         let arguments = node.children().skip(1);
         if let Some(stray) = arguments.clone().find(|argument| argument.rule() == Rule::stray) {
-            self.not_a_term(stray);
+            if syntax::is_infix(node.text()) {
+                self.unexpected(node, "a name and its arguments");
+            } else {
+                self.not_a_term(stray);
+            }
             return None;
         }
         let count = arguments.clone().count();
@@ -194,7 +198,9 @@ impl Checker<'_> {
             error.label(earlier.span, "this one exists only inside its quantifier")
         } else if self.role == Role::Problem {
             error
-                .help("name an object here; a goal can bind variables with `exists` or `forall`")
+                .help(
+                    "name an object here; a condition can bind variables with `exists` or `forall`",
+                )
                 .suggest(self.object(&name[1..]).map(|_| &name[1..]))
         } else {
             let names = self.in_scope().map(|variable| &*variable.name);

@@ -2,11 +2,8 @@
 
 use std::mem::replace;
 
-use super::misplaced::{Place, feature};
+use super::misplaced::{MODALITIES, Place, feature};
 use super::*;
-
-const MODALITIES: [&str; 6] =
-    ["always", "sometime", "at-most-once", "sometime-before", "sometime-after", "preference"];
 
 impl Checker<'_> {
     pub(super) fn constraints(&mut self, definition: &Definition) -> Result<(), Stop> {
@@ -49,7 +46,8 @@ impl Checker<'_> {
         span: Span,
         lower: impl FnOnce(&mut Self) -> Vec<Trajectory>,
     ) {
-        let own: Variables = self.scope.iter().map(|&id| self.variables[id].clone()).collect();
+        let own: Variables =
+            self.enclosing(0, span).iter().map(|&id| self.variables[id].clone()).collect();
         let scope = replace(&mut self.scope, own.indices().collect());
         let variables = replace(&mut self.variables, own);
         let parts = lower(self);
@@ -58,12 +56,27 @@ impl Checker<'_> {
         self.model.constraints.push(Constraint { variables, preference, forall, parts, span });
     }
 
+    /// The variables in scope at `span`, without the `outer` ones. Since each constraint keeps a
+    /// copy of them, a short text could otherwise fill the memory.
+    pub(super) fn enclosing(&mut self, outer: usize, span: Span) -> Vec<VariableId> {
+        self.enclosing_variables += self.scope.len() - outer;
+        if self.enclosing_variables <= MAX_ENCLOSING_VARIABLES {
+            return self.scope[outer..].to_vec();
+        }
+        self.has_lost_variables = true;
+        let message = format!(
+            "more than {MAX_ENCLOSING_VARIABLES} variables enclose constraints and preferences in all"
+        );
+        self.report.limit(span, message);
+        Vec::new()
+    }
+
     fn trajectories(&mut self, node: Node) -> Vec<Trajectory> {
         let outer = self.scope.len();
         let mut parts = Vec::new();
         self.each_conjunct(node, &mut |this, part| {
             if let Some(modality) = this.modality(part) {
-                let forall = this.scope[outer..].to_vec();
+                let forall = this.enclosing(outer, part.span());
                 parts.push(Trajectory { forall, modality, span: part.span() });
             }
         });
@@ -108,21 +121,21 @@ impl Checker<'_> {
         match (node.rule(), feature(keyword, Place::Condition)) {
             _ if self.report.is_full() => {}
             (Rule::stray, _) => self.not_a_formula(node, "a constraint in parentheses"),
+            (Rule::atom, _) if MODALITIES.contains(&keyword) => {
+                self.not_a_predicate(node, Place::Condition)
+            }
             (Rule::preference, _) => self.misplaced_operator(node),
             (Rule::compound, Some(feature)) => self.report.unsupported(feature, span),
             (rule, _) => {
                 let help = if node.children().any(|child| child.rule() == Rule::trajectory) {
-                    format!(
-                        "only `and` and `forall` may enclose constraints: move `{keyword}` inside"
-                    )
+                    "only `and`, `forall` and `preference` may enclose a trajectory operator"
                 } else {
                     "say when it must hold: `(always ...)`, `(sometime ...)` or `(at end ...)`"
-                        .into()
                 };
                 let meant = match keyword {
                     "at-end" => Some("at end"),
                     "eventually" => Some("sometime"),
-                    _ => did_you_mean(keyword, MODALITIES),
+                    _ => did_you_mean(keyword, MODALITIES.into_iter().chain(["preference"])),
                 };
                 let error = unexpected(node.written(), node.span(), "a constraint").help(help);
                 self.report.add(error.suggest(meant.filter(|_| rule == Rule::compound)));

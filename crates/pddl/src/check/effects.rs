@@ -23,14 +23,7 @@ impl Checker<'_> {
 
     fn effect(&mut self, node: Node) -> Option<Effect> {
         match node.rule() {
-            // `(increase total-cost 1)` has the shape of an atom.
-            Rule::atom
-                if ASSIGNERS.contains(&node.head().text())
-                    && node
-                        .children()
-                        .nth(1)
-                        .is_some_and(|target| self.is_bare_function(target)) =>
-            {
+            Rule::atom if self.is_bare_assignment(node) => {
                 self.assignment(node.reparse(Rule::assignment).root().head())
             }
             Rule::atom | Rule::compound => self.basic_atom(node, Place::Effect).map(Effect::Add),
@@ -53,6 +46,14 @@ impl Checker<'_> {
         }
     }
 
+    /// Whether `node` only has the shape of an atom, as `(increase total-cost 1)` does.
+    fn is_bare_assignment(&self, node: Node) -> bool {
+        let head = node.head().text();
+        ASSIGNERS.contains(&head)
+            && (!self.predicate_ids.contains_key(head)
+                || node.children().nth(1).is_some_and(|target| self.is_bare_function(target)))
+    }
+
     fn assignment(&mut self, node: Node) -> Option<Effect> {
         if self.costs.has_object_fluents {
             return None;
@@ -69,6 +70,13 @@ impl Checker<'_> {
             self.report.add(error.label(node.span(), label));
             return None;
         };
+        if matches!(target.rule(), Rule::number | Rule::arithmetic) {
+            let error = unexpected(target.written(), target.span(), "the function to change");
+            let help =
+                format!("the function comes first: `({} (FUNCTION ...) AMOUNT)`", assigner.text());
+            self.report.add(error.help(help));
+            return None;
+        }
         let operator = match assigner.text() {
             "increase" => Some(Arithmetic::Add),
             "decrease" => Some(Arithmetic::Subtract),

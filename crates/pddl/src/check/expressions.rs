@@ -4,6 +4,9 @@ use super::atoms::Symbol;
 use super::costs::{REWARD, TOTAL_COST};
 use super::*;
 
+const OTHER_OPERATIONS: [&str; 10] =
+    ["min", "max", "abs", "mod", "sqrt", "pow", "exp", "log", "sum", "count"];
+
 /// What a function term refers to.
 pub enum Fluent {
     /// `total-cost`, as long as it is only a sum of action costs.
@@ -33,7 +36,18 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn number(&mut self, node: Node) -> Option<Number> {
+    /// A number, which may be written as arithmetic on numbers, such as `(/ 1 3)`.
+    pub(super) fn constant(&mut self, node: Node) -> Option<Number> {
+        if matches!(node.rule(), Rule::number | Rule::arithmetic)
+            && let Expression::Number(number) = self.expression(node)?
+        {
+            return Some(number);
+        }
+        self.unexpected(node, "a number");
+        None
+    }
+
+    fn number(&mut self, node: Node) -> Option<Number> {
         let number = Number::parse(node.text());
         if number.is_none() {
             self.report.limit(node.span(), format!("the number {node} needs more than 38 digits"));
@@ -116,6 +130,11 @@ impl Checker<'_> {
                 }
                 return Some(Fluent::TotalCost);
             }
+            _ if syntax::is_infix(node.text())
+                || head.text().starts_with(|c: char| c.is_ascii_digit()) =>
+            {
+                self.not_a_number(node);
+            }
             name if self.report.is_new("function", name) => {
                 let error = self.undeclared_function(head);
                 self.report.add(error);
@@ -131,11 +150,18 @@ impl Checker<'_> {
         let mut error = unexpected(node.written(), node.span(), "a number or a function");
         if node.rule() == Rule::variable {
             error = error.help("a variable stands for an object; a function gives it a number");
+        } else if node.text().starts_with('(') && Number::parse(node.keyword().0).is_some() {
+            error.help.get_or_insert_with(|| "a number takes no parentheses".into());
         }
         self.reject(node, error);
     }
 
     pub(super) fn undeclared_function(&self, name: Node) -> Diagnostic {
+        if matches!(name.text(), "total-time" | "is-violated") {
+            let message = format!("{name} can be used only in the `:metric`");
+            return Diagnostic::error("misplaced-measure", message)
+                .label(name.span(), "it measures a whole plan, not a state");
+        }
         let error = Diagnostic::error("undeclared-function", format!("undeclared function {name}"))
             .label(name.span(), "");
         if let Some(&predicate) = self.predicate_ids.get(name.text()) {
@@ -143,8 +169,18 @@ impl Checker<'_> {
                 .label(self.model.predicates[predicate].span, "it is declared as a predicate")
                 .help("a predicate is true or false; numbers come from `(:functions ...)`");
         }
+        if self.preference_ids.contains_key(name.text()) {
+            return error
+                .help(format!("it is a preference: write `(is-violated {})`", name.text()));
+        }
+        if OTHER_OPERATIONS.contains(&name.text()) {
+            return error.help("PDDL computes only with `+`, `-`, `*` and `/`");
+        }
         let names = self.model.functions.iter().map(|function| &*function.name);
-        let meant = did_you_mean(name.text(), names.chain([TOTAL_COST]));
+        let meant = did_you_mean(
+            name.text(),
+            names.chain([TOTAL_COST, REWARD, "total-time", "is-violated"]),
+        );
         error.help("declare it in the domain's `(:functions ...)`").suggest(meant)
     }
 }

@@ -35,13 +35,21 @@ impl Checker<'_> {
     }
 
     fn flat_fact(&mut self, node: Node, objects: &mut Vec<ObjectId>) -> Option<()> {
+        let id = self
+            .flat_atom(node, objects)
+            .filter(|&id| self.model.predicates[id].stratum.is_none())?;
+        self.model.init[id].push(objects, node.span());
+        Some(())
+    }
+
+    /// The predicate of a `flat_fact`, if it is a right atom. Its arguments fill `objects`.
+    #[inline]
+    pub(super) fn flat_atom(&self, node: Node, objects: &mut Vec<ObjectId>) -> Option<PredicateId> {
         let text = node.text();
         let mut words = text[1..text.len() - 1].split_ascii_whitespace();
         let id = *self.predicate_ids.get(words.next()?)?;
-        let predicate = Some(&self.model.predicates[id]).filter(|p| p.stratum.is_none())?;
-        self.flat_arguments(words, &predicate.parameters, objects)?;
-        self.model.init[id].push(objects, node.span());
-        Some(())
+        self.flat_arguments(words, &self.model.predicates[id].parameters, objects)?;
+        Some(id)
     }
 
     fn flat_value(&mut self, node: Node, objects: &mut Vec<ObjectId>) -> Option<()> {
@@ -100,15 +108,13 @@ impl Checker<'_> {
         if is_identity || self.costs.has_object_fluents {
             return None;
         }
-        if number.rule() == Rule::number && self.is_undeclared_value(term) {
+        if matches!(number.rule(), Rule::number | Rule::arithmetic)
+            && self.is_undeclared_value(term)
+        {
             return None;
         }
         let fluent = self.fluent(term)?;
-        if number.rule() != Rule::number {
-            self.unexpected(number, "a number");
-            return None;
-        }
-        let number = self.number(number)?;
+        let number = self.constant(number)?;
         match fluent {
             Fluent::Function(function, terms) => {
                 self.model.values[function].arguments.push(&ground(&terms), node.span());

@@ -1,5 +1,7 @@
 //! `:metric` and `:goal-reward`.
 
+use rustc_hash::FxHashSet;
+
 use super::expressions::function_name;
 use super::*;
 use crate::syntax::Section;
@@ -96,15 +98,58 @@ impl Checker<'_> {
         preference
     }
 
+    /// Reports a metric that cannot have a value, and preferences that nothing weighs.
+    pub(super) fn proofread_metric(&mut self, problem: Option<&Definition>) {
+        let Some(problem) =
+            problem.filter(|_| self.report.errors() == 0 && !self.report.has_unsupported())
+        else {
+            return;
+        };
+        let mut assigned = FxHashSet::default();
+        costs::each_effect(&mut self.model.actions, |effect| match effect {
+            Effect::Update(update) if update.operator.is_none() => {
+                _ = assigned.insert(update.function)
+            }
+            _ => {}
+        });
+        let Model { actions, constraints, functions, metric, values, .. } = &self.model;
+        let mut pending = Vec::from_iter(metric.as_ref().map(|metric| &metric.expression));
+        let mut weighs_preferences = false;
+        while let Some(expression) = pending.pop() {
+            match *expression {
+                Expression::Binary(_, ref left, ref right) => pending.extend([&**right, left]),
+                Expression::IsViolated(_) => weighs_preferences = true,
+                Expression::Function(id, _, span)
+                    if values[id].numbers.is_empty()
+                        && !assigned.contains(&id)
+                        && self.report.is_new("no value", &functions[id].name) =>
+                {
+                    self.report.add(never_defined(&functions[id], span));
+                }
+                _ => {}
+            }
+        }
+        let in_actions =
+            actions.iter().flat_map(|action| &action.preferences).map(|p| p.condition.span);
+        let mut preferences =
+            constraints.iter().filter(|c| c.preference.is_some()).map(|c| c.span).chain(in_actions);
+        if let Some(first) = preferences.next().filter(|_| !weighs_preferences) {
+            let message = "no metric weighs the preferences, so they change nothing";
+            let place = metric.as_ref().map_or(problem.header, |metric| metric.span);
+            let warning = Diagnostic::warning("idle-preferences", message)
+                .label(place, "")
+                .label(first, "a preference");
+            self.report.add(
+                warning.help("give them a price: `(:metric minimize (* 5 (is-violated NAME)))`"),
+            );
+        }
+    }
+
     pub(super) fn goal_reward(&mut self, section: &Section) -> Result<(), Stop> {
         let Some(tree) = self.parse(Rule::metric, section.body)? else { return Ok(()) };
         let parts: Vec<_> = tree.root().children().take(2).collect();
         if let [amount] = parts[..] {
-            match self.expression(amount) {
-                Some(Expression::Number(reward)) => self.model.goal_reward = Some(reward),
-                Some(_) => self.unexpected(amount, "a number"),
-                None => {}
-            }
+            self.model.goal_reward = self.constant(amount);
         } else {
             let error = Diagnostic::error("operand-count", "`:goal-reward` takes one number");
             self.report.add(error.label(section.keyword, "expected `(:goal-reward NUMBER)`"));
@@ -112,4 +157,11 @@ impl Checker<'_> {
         self.built_in(costs::REWARD, section.keyword);
         Ok(())
     }
+}
+
+fn never_defined(function: &Function, span: Span) -> Diagnostic {
+    let message = format!("the metric reads {}, which never has a value", Quoted(&function.name));
+    let arguments = if function.parameters.is_empty() { "" } else { " ..." };
+    let help = format!("give it one in `:init`: `(= ({}{arguments}) 0)`", function.name);
+    Diagnostic::error("undefined-metric", message).label(span, "").help(help)
 }

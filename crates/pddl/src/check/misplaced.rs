@@ -14,6 +14,13 @@ pub enum Place {
 /// The operators that change a function.
 pub const ASSIGNERS: [&str; 5] = ["increase", "decrease", "assign", "scale-up", "scale-down"];
 
+/// The trajectory operators that are one word.
+pub const MODALITIES: [&str; 5] =
+    ["always", "sometime", "at-most-once", "sometime-before", "sometime-after"];
+
+/// Other words that lead a list of formulas.
+const EXTENSIONS: [&str; 3] = ["preference", "oneof", "probabilistic"];
+
 const CONNECTIVES: [&str; 8] =
     ["and", "or", "not", "imply", "forall", "exists", "when", "increase"];
 
@@ -38,6 +45,12 @@ fn advice(head: &str, place: Place) -> Option<&'static str> {
         }
         ("exists", Place::Effect) => "make the variable a parameter, or use `forall` with `when`",
         ("oneof" | "probabilistic", Place::Condition) => "alternatives are written `(or ...)`",
+        (_, Place::Effect | Place::Init) if head == "preference" => {
+            "a preference belongs in a goal, a precondition or `:constraints`"
+        }
+        (_, Place::Effect | Place::Init) if MODALITIES.contains(&head) => {
+            "move it to `(:constraints ...)`"
+        }
         (_, Place::Condition) if ASSIGNERS.contains(&head) => "move it to the `:effect`",
         (_, Place::Init) if ASSIGNERS.contains(&head) => "write `(= (FUNCTION ...) NUMBER)`",
         (_, Place::Init) if CONNECTIVES.contains(&head) => "list each true fact by itself",
@@ -51,6 +64,21 @@ impl Place {
             Self::Condition => "a condition",
             Self::Effect => "an effect",
             Self::Init => "the initial state",
+        }
+    }
+
+    /// What to write here instead of using the function `name` like a predicate.
+    fn use_of_function(self, name: &str) -> String {
+        match self {
+            Self::Condition => {
+                format!("a function is a number: compare it, as in `(> ({name} ...) 0)`")
+            }
+            Self::Effect => {
+                format!("a function is a number: change it, as in `(assign ({name} ...) 1)`")
+            }
+            Self::Init => {
+                format!("a function gets its value in `:init`, by `(= ({name} ...) NUMBER)`")
+            }
         }
     }
 }
@@ -73,15 +101,30 @@ impl Checker<'_> {
             let error = Diagnostic::error("misplaced-connective", message);
             return self.report.add(error.label(head.span(), "").help(help));
         }
+        if syntax::is_infix(node.text()) {
+            return self.unexpected(node, place.name());
+        }
+        if MODALITIES.contains(&name) || EXTENSIONS.contains(&name) {
+            let message = format!("{head} must be followed by formulas in parentheses");
+            return self
+                .report
+                .add(Diagnostic::error("missing-formula", message).label(node.span(), ""));
+        }
         if self.report.is_new("predicate", name) {
-            let error = self.undeclared_predicate(head, holds_lists);
+            let mut error = self.undeclared_predicate(head, holds_lists);
+            if self.function_ids.contains_key(name) {
+                error = error.help(place.use_of_function(name));
+            }
             self.report.add(error);
         }
     }
 
     pub(super) fn undeclared_predicate(&self, head: Node, holds_lists: bool) -> Diagnostic {
         let name = head.text();
-        if let Some(meant) = did_you_mean(name, CONNECTIVES).filter(|_| holds_lists) {
+        if let Some(meant) =
+            did_you_mean(name, CONNECTIVES.into_iter().chain(ASSIGNERS).chain(EXTENSIONS))
+                .filter(|_| holds_lists)
+        {
             let error =
                 Diagnostic::error("unknown-connective", format!("unknown connective {head}"));
             return error.label(head.span(), "").suggest(Some(meant));
@@ -91,9 +134,7 @@ impl Checker<'_> {
                 .label(head.span(), "");
         let names = self.model.predicates.iter().map(|predicate| &*predicate.name);
         if let Some(&function) = self.function_ids.get(name) {
-            error
-                .label(self.model.functions[function].span, "it is declared as a function")
-                .help(format!("a function gets its value in `:init`, by `(= ({name} ...) NUMBER)`"))
+            error.label(self.model.functions[function].span, "it is declared as a function")
         } else if name == costs::TOTAL_COST {
             error.help("write `(increase (total-cost) 1)`, and `(= (total-cost) 0)` in `:init`")
         } else if let Some(meant) = did_you_mean(name, names) {
@@ -162,7 +203,19 @@ impl Checker<'_> {
         } else if text.starts_with('(') && head.starts_with('?') {
             Some("the predicate or operator comes first: `(on ?x ?y)`, `(= ?x ?y)`".into())
         } else if text.starts_with('(') && matches!(head, "=" | "<" | ">" | "<=" | ">=") {
-            Some("a comparison is a condition, and cannot be made true".into())
+            let is_numeric = syntax::tokens(text, 0)
+                .filter(|token| token.is_word())
+                .nth(1)
+                .is_some_and(|word| self.is_function(word.text));
+            Some(String::from(match (is_numeric, self.role) {
+                (true, Role::Domain) => {
+                    "an effect changes a function with `assign`, `increase` or `decrease`"
+                }
+                (true, Role::Problem) => "give the function one value: `(= (FUNCTION ...) NUMBER)`",
+                (false, _) => "a comparison is a condition, and cannot be made true",
+            }))
+        } else if text.starts_with('(') && matches!(head, "+" | "-" | "*" | "/") {
+            Some("this is a number: compare it in a condition, or `assign` it in an effect".into())
         } else if matches!(text, "true" | "false") {
             Some("true is written `(and)`, and false `(or)`".into())
         } else if text.starts_with(char::is_alphabetic) {

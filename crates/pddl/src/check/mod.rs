@@ -96,6 +96,8 @@ struct Checker<'a> {
     has_lost_variables: bool,
     /// Whether an error comes before the metric, so that preferences may have gone unread.
     has_lost_formulas: bool,
+    /// The count that [`MAX_ENCLOSING_VARIABLES`] bounds.
+    enclosing_variables: usize,
     /// Which definition is being read.
     role: Role,
     is_in_metric: bool,
@@ -144,6 +146,7 @@ impl<'a> Checker<'a> {
             scope: Vec::new(),
             has_lost_variables: false,
             has_lost_formulas: false,
+            enclosing_variables: 0,
             role: Role::Domain,
             is_in_metric: false,
         }
@@ -191,6 +194,7 @@ impl<'a> Checker<'a> {
             self.problem(problem)?;
         }
         self.settle_functions();
+        self.proofread_metric(problem);
         self.object_ids = HashTable::new();
         self.fill_types()
     }

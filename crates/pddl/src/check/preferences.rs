@@ -12,7 +12,7 @@ impl Checker<'_> {
         let arity = self.scope.len();
         let hard = self.hard_part(node, &mut |this, preference| {
             if let Some((name, body)) = this.preference(preference) {
-                let forall = this.scope[arity..].to_vec();
+                let forall = this.enclosing(arity, preference.span());
                 preferences.push(Preference { name, forall, condition: this.condition(body) });
             }
         });

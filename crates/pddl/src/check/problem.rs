@@ -76,7 +76,10 @@ impl Checker<'_> {
         if let Some(windows) = section.conjunct_windows(self.sources) {
             self.budget.reserve(section.items[1] * size_of::<Condition>())?;
             let mut parts = Vec::with_capacity(section.items[1]);
-            self.each_item(Rule::goal, windows, |this, part| parts.extend(this.hard_goal(part)))?;
+            let mut objects = Vec::new();
+            self.each_item(Rule::long_goal, windows, |this, part| {
+                parts.extend(this.conjunct(part, &mut objects))
+            })?;
             condition.formula = Formula::And(parts);
         } else {
             let Some(tree) = self.parse(Rule::goal, section.body)? else { return Ok(()) };
@@ -86,5 +89,17 @@ impl Checker<'_> {
         }
         self.model.goal = Goal { variables: self.take_variables(), condition };
         Ok(())
+    }
+
+    /// One conjunct of a long goal. Most are flat atoms, which take the shortcut of `:init`.
+    fn conjunct(&mut self, node: Node, objects: &mut Vec<ObjectId>) -> Option<Condition> {
+        if node.rule() != Rule::flat_fact {
+            return self.hard_goal(node);
+        }
+        let Some(predicate) = self.flat_atom(node, objects) else {
+            return self.hard_goal(node.reparse(Rule::goal).root().head());
+        };
+        let (terms, span) = (objects.iter().copied().map(Term::Object).collect(), node.span());
+        Some(Condition { formula: Formula::Atom(Atom { predicate, terms, span }), span })
     }
 }

@@ -51,35 +51,34 @@ impl List<'_> {
 
     /// Whether the list cannot take another list.
     fn is_complete(&self) -> bool {
-        const OPEN_ENDED: [&str; 24] = [
-            "and",
-            "or",
-            "define",
-            "oneof",
-            "probabilistic",
-            "preference",
+        const OPEN_ENDED: [&str; 9] =
+            ["and", "or", "define", "oneof", "probabilistic", "within", "over", "+", "*"];
+        const UNARY: [&str; 5] = ["not", ":goal", "always", "sometime", "at-most-once"];
+        const BINARY: [&str; 20] = [
+            "when",
+            "imply",
+            "forall",
+            "exists",
+            "=",
+            "<",
+            ">",
+            "<=",
+            ">=",
+            "-",
+            "/",
             "increase",
             "decrease",
             "assign",
             "scale-up",
             "scale-down",
-            "always",
-            "sometime",
-            "at-most-once",
-            "within",
+            "preference",
             "sometime-after",
             "sometime-before",
-            "over",
-            "+",
-            "-",
-            "*",
-            "/",
-            "<",
-            ">",
+            ":metric",
         ];
-        if self.is_any(&["not", ":goal"]) {
+        if self.is_any(&UNARY) {
             self.operands >= 1
-        } else if self.is_any(&["when", "imply", "forall", "exists", "=", "<=", ">=", ":metric"]) {
+        } else if self.is_any(&BINARY) {
             self.operands >= 2
         } else {
             self.head.is_some_and(|head| !head.text.starts_with(':')) && !self.is_any(&OPEN_ENDED)

@@ -13,6 +13,6 @@ mod tree;
 
 pub use outline::outline;
 pub use section::{ACTION_KEYS, Definition, Kind, Role, Section};
-pub use stray::unexpected;
+pub use stray::{is_infix, unexpected};
 pub use tokens::{Token, tokens};
 pub use tree::{Node, Rule, Tree};

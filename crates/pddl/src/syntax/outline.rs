@@ -272,6 +272,9 @@ impl<'a> Scan<'a> {
         diagnostic = diagnostic.label(self.span(keyword), "").suggest(meant);
         if word == ":" {
             diagnostic = diagnostic.help("write the keyword directly after the colon");
+        } else if word.starts_with(":preference") {
+            diagnostic =
+                diagnostic.help("write `(preference NAME ...)` inside `:goal` or `:constraints`");
         } else if keyword.is_any(&ACTION_KEYS) {
             diagnostic = diagnostic.help(format!("`{word}` belongs inside an `(:action ...)`"));
         }

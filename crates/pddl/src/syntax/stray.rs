@@ -2,7 +2,7 @@
 
 use super::{ACTION_KEYS, tokens};
 use crate::report::Quoted;
-use crate::{Diagnostic, Span};
+use crate::{Diagnostic, Number, Span};
 
 /// An error for `text` at `span`, where `expected` should be.
 pub fn unexpected(text: &str, span: Span, expected: &str) -> Diagnostic {
@@ -19,7 +19,44 @@ pub fn unexpected(text: &str, span: Span, expected: &str) -> Diagnostic {
     };
     let message = format!("expected {expected}, found {found}");
     let diagnostic = Diagnostic::error("unexpected-text", message).label(span, "");
-    Diagnostic { help: advice(text).map(String::from), ..diagnostic }
+    let help =
+        prefix_form(text).map(|form| format!("the operator comes first: write {}", Quoted(&form)));
+    Diagnostic { help: help.or(advice(text).map(String::from)), ..diagnostic }
+}
+
+/// Whether `text` has an operator between two operands, as in `((fuel) > 3)` or `1/3`.
+pub fn is_infix(text: &str) -> bool {
+    prefix_form(text).is_some()
+}
+
+/// What PDDL has for such a text.
+fn prefix_form(text: &str) -> Option<String> {
+    const LONGEST: usize = 1000;
+    if let Some((above, below)) = text.split_once('/')
+        && Number::parse(above).and(Number::parse(below)).is_some()
+    {
+        return Some(format!("(/ {above} {below})"));
+    }
+    let inside = text.strip_prefix('(')?.strip_suffix(')').filter(|_| text.len() < LONGEST)?;
+    let mut depth = 0;
+    let mut outer = tokens(inside, 0).filter(|token| {
+        depth += i32::from(token.is("(")) - i32::from(token.is(")"));
+        depth == 0
+    });
+    let (_, operator, _) = (outer.next()?, outer.next()?, outer.next()?);
+    let keyword = match operator.text {
+        "<" | "<=" | "=" | ">=" | ">" | "+" | "-" | "*" | "/" => operator.text,
+        "==" => "=",
+        "+=" => "increase",
+        "-=" => "decrease",
+        ":=" => "assign",
+        _ => return None,
+    };
+    let (left, right) = (inside[..operator.start].trim(), inside[operator.end()..].trim());
+    // `(name - type)` is a declaration.
+    let is_name = |side: &str| !side.starts_with('(') && Number::parse(side).is_none();
+    let is_typed = keyword == "-" && is_name(left) && (is_name(right) || left.starts_with('?'));
+    (outer.next().is_none() && !is_typed).then(|| format!("({keyword} {left} {right})"))
 }
 
 fn advice(text: &str) -> Option<&'static str> {
@@ -45,8 +82,17 @@ fn advice(text: &str) -> Option<&'static str> {
         c if c.is_control() => "remove this invisible control character",
         '(' => match tokens(text, 1).next()? {
             head if head.is_any(&["!=", "<>", "/="]) => "inequality is written `(not (= ?x ?y))`",
+            head if head.is("+=") => "write `increase`",
+            head if head.is("-=") => "write `decrease`",
+            head if head.is(":=") => "write `assign`",
+            head if head.is_any(&["^", "**", "%"]) => {
+                "PDDL computes only with `+`, `-`, `*` and `/`"
+            }
+            head if head.is("=<") => "at most is written `<=`",
             head if head.is("==") => "equality is written with a single `=`",
-            head if head.is_any(&["=>", "->"]) => "implication is written `(imply (...) (...))`",
+            head if head.is_any(&["=>", "->"]) => {
+                "implication is written `(imply (...) (...))`, and at least `>=`"
+            }
             head if head.is_any(&ACTION_KEYS) => {
                 "the parts of an action take no `(` before the key"
             }

@@ -3,7 +3,7 @@
 use shakey_pddl::Severity;
 
 use crate::cases::cases;
-use crate::{DOMAIN, PROBLEM, Run};
+use crate::{DOMAIN, EXTENDED, PROBLEM, Run};
 
 /// Loads the sample task with each damaged copy of one file, and says where the damage is.
 fn damaged(damage: impl Fn(&str, usize) -> Option<String>) -> Vec<(Run, usize)> {
@@ -56,7 +56,7 @@ fn no_slip_in_a_name_passes_silently() {
 
 #[test]
 fn mutated_files_get_a_model_or_a_reason() {
-    const PIECES: [&str; 24] = [
+    const PIECES: [&str; 36] = [
         "(",
         ")",
         "()",
@@ -81,12 +81,25 @@ fn mutated_files_get_a_model_or_a_reason() {
         ":effect ",
         "(total-cost)",
         "(/ 1 ",
+        "(<= ",
+        "(reward)",
+        " 1/0 ",
+        " 1e38 ",
+        "(preference p ",
+        "(always ",
+        "(at end ",
+        "(is-violated p)",
+        "(:constraints ",
+        "(oneof ",
+        "(probabilistic 0.5 ",
+        "(scale-down ",
     ];
     let mut tasks: Vec<_> = cases().into_iter().map(|(_, files, _)| files).collect();
     tasks.extend(vec![[DOMAIN.into(), PROBLEM.into()]; 50]);
+    tasks.extend(EXTENDED.repeat(25).iter().map(|task| task.map(Vec::from)));
     let mut random = fastrand::Rng::with_seed(7);
     let mut models = 0;
-    for _ in 0..10_000 {
+    for _ in 0..15_000 {
         let mut files = tasks[random.usize(..tasks.len())].clone();
         for _ in 0..random.usize(1..4) {
             let file = &mut files[random.usize(..2)];
@@ -109,6 +122,46 @@ fn mutated_files_get_a_model_or_a_reason() {
         models += usize::from(!is_refused);
     }
     assert!(models > 20);
+}
+
+/// Random bytes seldom keep the parentheses balanced, so they seldom reach the checker.
+#[test]
+fn transplanted_words_and_lists_get_a_model_or_a_reason() {
+    let items = |text: &str| {
+        let (mut open, mut ranges) = (Vec::new(), Vec::new());
+        for (at, mark) in text.match_indices(['(', ')', ' ']) {
+            let word = text[at + 1..].find(['(', ')', ' ', '\n']).unwrap_or(0);
+            ranges.extend((word > 0).then_some(at + 1..at + 1 + word));
+            match mark {
+                "(" => open.push(at),
+                ")" => ranges.extend(open.pop().map(|start| start..at + 1)),
+                _ => {}
+            }
+        }
+        ranges
+    };
+    let donor = EXTENDED.concat().concat() + "(total-time) (reward) 1e38 -1 0 1/0 (at end (p)) ";
+    let grafts = items(&donor);
+    let mut random = fastrand::Rng::with_seed(8);
+    let mut models = 0;
+    for _ in 0..10_000 {
+        let mut files = EXTENDED[random.usize(..EXTENDED.len())].map(String::from);
+        let file = &mut files[random.usize(..2)];
+        let target = random.choice(items(file)).unwrap();
+        let origin = if random.bool() {
+            file[random.choice(items(file)).unwrap()].to_owned()
+        } else {
+            donor[random.choice(&grafts).unwrap().clone()].to_owned()
+        };
+        file.replace_range(target, &origin);
+        let [domain, problem] = files;
+        let run = Run::new(domain, problem);
+        let is_refused =
+            run.loaded.diagnostics.iter().any(|found| found.severity > Severity::Warning);
+        assert_eq!(run.loaded.model.is_none(), is_refused, "{}", run.rendered());
+        models += usize::from(!is_refused);
+    }
+    assert!(models > 500);
 }
 
 #[test]

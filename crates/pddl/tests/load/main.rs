@@ -2,8 +2,10 @@
 
 mod cases;
 mod damage;
+mod extensions;
 mod meaning;
 mod mistakes;
+mod mistakes_in_extensions;
 mod sizes;
 
 use shakey_budget::Budget;
@@ -12,6 +14,26 @@ use shakey_pddl::{Loaded, Model, Source, Sources, load};
 /// A right task that uses most of the language, for the tests to vary.
 const DOMAIN: &str = include_str!("domain.pddl");
 const PROBLEM: &str = include_str!("problem.pddl");
+
+/// A domain and a problem.
+type Task = [&'static str; 2];
+
+macro_rules! example {
+    ($name:literal) => {
+        [
+            include_str!(concat!("../../../../pddl/", $name, "/domain.pddl")),
+            include_str!(concat!("../../../../pddl/", $name, "/problem.pddl")),
+        ]
+    };
+}
+
+/// Right tasks that go beyond classical planning.
+const HAULAGE: Task = example!("haulage");
+const MISSIONARIES: Task = example!("missionaries");
+const DAY_TRIP: Task = example!("day-trip");
+const CAMPFIRE: Task = example!("campfire");
+const RAVINE: Task = example!("ravine");
+const EXTENDED: [Task; 5] = [HAULAGE, MISSIONARIES, DAY_TRIP, CAMPFIRE, RAVINE];
 
 /// The outcome of loading two files.
 struct Run {
@@ -30,11 +52,16 @@ impl Run {
 
     /// The sample task with the first `old` replaced by `new`.
     fn edited(old: &str, new: &str) -> Self {
-        if DOMAIN.contains(old) {
-            return Self::new(DOMAIN.replacen(old, new, 1), PROBLEM);
+        Self::edit([DOMAIN, PROBLEM], old, new)
+    }
+
+    /// A task with the first `old` replaced by `new`.
+    fn edit([domain, problem]: Task, old: &str, new: &str) -> Self {
+        if domain.contains(old) {
+            return Self::new(domain.replacen(old, new, 1), problem);
         }
-        assert!(PROBLEM.contains(old), "{old}");
-        Self::new(DOMAIN, PROBLEM.replacen(old, new, 1))
+        assert!(problem.contains(old), "{old}");
+        Self::new(domain, problem.replacen(old, new, 1))
     }
 
     fn model(&self) -> &Model {

@@ -3,10 +3,10 @@
 use shakey_budget::Budget;
 use shakey_pddl::*;
 
-use crate::{DOMAIN, PROBLEM, Run};
+use crate::{DOMAIN, EXTENDED, PROBLEM, Run};
 
 /// The whole model as text, without its spans.
-fn shape(model: &Model) -> String {
+pub fn shape(model: &Model) -> String {
     let text = format!("{model:?}");
     let mut pieces = text.split("Span {");
     let first = pieces.next();
@@ -63,9 +63,13 @@ fn spelling_and_encoding_change_nothing() {
         |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
         |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
     ];
-    let expected = shape(Run::new(DOMAIN, PROBLEM).model());
-    for spell in spellings {
-        assert_eq!(shape(Run::new(spell(DOMAIN), spell(PROBLEM)).model()), expected);
+    for task in [[DOMAIN, PROBLEM]].into_iter().chain(EXTENDED) {
+        let code = |line: &'static str| line.split(';').next().unwrap_or_default();
+        let [domain, problem] = task.map(|text| Vec::from_iter(text.lines().map(code)).join("\n"));
+        let expected = shape(Run::new(&*domain, &*problem).model());
+        for spell in spellings {
+            assert_eq!(shape(Run::new(spell(&domain), spell(&problem)).model()), expected);
+        }
     }
 }
 
@@ -78,6 +82,8 @@ fn harmless_variations_change_nothing() {
         ("(lies bill farm)", "(and (lies bill farm) (not (lies bill mill)) (= bill bill))"),
         ("(lies bill farm)", "(lies bill farm) (= (distance farm depot) 25e-1) (= (total-cost) 0)"),
         ("    (lies bill farm)", ") (:length (:serial 3)) (:init (lies bill farm)"),
+        ("farm depot) 2.5)", "farm depot) (/ 5 2))"),
+        ("(:metric", "(:constraints (and)) (:metric"),
         ("farm mill - place", "- letter\n depot farm mill - place"),
     ];
     let expected = shape(Run::new(DOMAIN, PROBLEM).model());

@@ -1,15 +1,19 @@
-//! Typical mistakes, each made once in the sample task.
+//! Typical mistakes, each made once in a right task.
 
 use shakey_pddl::Severity;
 
-use crate::{DOMAIN, PROBLEM, Run};
+use crate::{DOMAIN, PROBLEM, Run, Task};
+
+fn messages(severity: Severity, edits: &[(&str, &str)]) -> String {
+    messages_in([DOMAIN, PROBLEM], severity, edits)
+}
 
 /// Checks that each edit gets exactly one diagnostic of `severity`, and returns their text.
-fn messages(severity: Severity, edits: &[(&str, &str)]) -> String {
+pub fn messages_in(task: Task, severity: Severity, edits: &[(&str, &str)]) -> String {
     let mut text = String::new();
     let mut failures = String::new();
     for &(old, new) in edits {
-        let run = Run::edited(old, new);
+        let run = Run::edit(task, old, new);
         let entry = format!("## {old:?} -> {new:?}\n{}\n", run.rendered());
         if run.loaded.diagnostics.iter().map(|found| found.severity).ne([severity]) {
             failures += &entry;
@@ -163,7 +167,6 @@ fn actions() {
         (cost, "(increase (total-cost) (road ?from ?to))"),
         (cost, "(increase (total-cost) ?to)"),
         (cost, "(increase (total-cost) (- 2 5))"),
-        (cost, "(increase (total-cost) (/ 1 0))"),
         (cost, "(increase (total-cost) 1,5)"),
         (cost, "(total-cost 1)"),
     ];
@@ -217,23 +220,18 @@ fn warnings() {
         ("bill - letter", "bill - letter - cargo"),
         ("bill - letter", "bill letter"),
         ("(lies bill farm)", "(= (fuel) 3)"),
+        ("(total-cost) (distance ?from ?to))", "(total-cost) (/ 1 0))"),
+        ("(lies bill depot)", "(preference soon (lies bill depot))"),
     ];
     insta::assert_snapshot!(messages(Severity::Warning, &edits));
 }
 
 #[test]
 fn unsupported_features() {
-    let (action, condition, effect) = ("(:action load", "(road ?from ?to)", "(van-at ?to)");
+    let (action, effect) = ("(:action load", "(van-at ?to)");
     let edits = [
-        (condition, "(< (distance ?from ?to) 5)"),
-        (condition, "(= total-cost 5)"),
-        (condition, "(preference near (road ?from ?to))"),
-        (effect, "(assign (distance ?from ?to) 0)"),
-        (effect, "(decrease (total-cost) 1)"),
-        (effect, "(increase (total-cost) (* 2 (total-cost)))"),
-        (effect, "(increase (reward) 1)"),
-        (effect, "(oneof (van-at ?to) (and))"),
-        (effect, "(probabilistic 2/5 (van-at ?to))"),
+        (effect, "(probabilistic (distance ?from ?to) (van-at ?to))"),
+        (effect, "(probabilistic (/ 1 (distance ?from ?to)) (van-at ?to))"),
         ("- number", "- number (home ?c - cargo) - place"),
         (action, "(:durative-action a :parameters () :duration (= ?duration 1)) (:action load"),
         (action, "(:process p :parameters () :effect (increase (x) #t)) (:action load"),
@@ -241,10 +239,9 @@ fn unsupported_features() {
         (action, "(:action load :vars (?v)"),
         ("(lies bill farm)", "(at 9.5 (lies bill farm))"),
         ("(lies bill farm)", "(unknown (lies bill farm))"),
-        ("(:metric", "(:constraints (always (empty))) (:metric"),
-        ("minimize", "maximize"),
-        ("minimize (total-cost)", "minimize (total-time)"),
-        ("minimize (total-cost)", "minimize (* 2 (total-cost))"),
+        ("(lies bill farm)", "(probabilistic 0.5 (lies bill farm))"),
+        ("(:metric", "(:constraints (within 5 (empty))) (:metric"),
+        ("(:metric", "(:constraints (preference p (hold-during 1 2 (empty)))) (:metric"),
     ];
     insta::assert_snapshot!(messages(Severity::Unsupported, &edits));
 }

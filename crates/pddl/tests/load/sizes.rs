@@ -3,6 +3,7 @@
 use shakey_budget::{Budget, Stop};
 use shakey_pddl::*;
 
+use crate::meaning::shape;
 use crate::{DOMAIN, PROBLEM, Run};
 
 fn repeated(count: usize, item: impl Fn(usize) -> String) -> String {
@@ -30,6 +31,21 @@ fn windows_lose_nothing() {
     }
     assert_eq!(model.values[0].numbers, (0..5000).map(Number::from).collect::<Vec<_>>());
     assert!(matches!(&model.goal.condition.formula, Formula::And(parts) if parts.len() == 5000));
+}
+
+#[test]
+fn a_long_goal_means_what_a_short_one_does() {
+    let parts = "(lies bill depot) (EMPTY) () (and) (= bill crate) (< 1 2) (not (loaded bill)) ";
+    let goal = |count| {
+        let run = Run::edited("(lies bill depot)", &parts.repeat(count));
+        let mut model = run.model().clone();
+        let Formula::And(parts) = &mut model.goal.condition.formula else { panic!() };
+        parts.truncate(7);
+        shape(&model)
+    };
+    assert_eq!(goal(1000), goal(1));
+    let wrong = format!("{}(lies depot bill)", parts.repeat(1000));
+    assert_eq!(Run::edited("(lies bill depot)", &wrong).codes(), ["wrong-type"]);
 }
 
 #[test]
@@ -67,12 +83,36 @@ fn nesting_is_accepted_up_to_its_limit() {
 }
 
 #[test]
+fn choices_and_sums_may_nest_as_deep_as_anything() {
+    let nested = |open: &str, core: &str| format!("{}{core}{}", open.repeat(250), ")".repeat(250));
+    let effects = [
+        nested("(probabilistic 1/2 ", "(van-at ?to)"),
+        nested("(oneof (and) ", "(van-at ?to)"),
+        format!("(decrease (total-cost) {})", nested("(* (total-cost) ", "2")),
+    ];
+    for effect in effects {
+        assert_eq!(Run::edited("(van-at ?to)", &effect).rendered(), "");
+    }
+}
+
+#[test]
+fn many_constraints_each_have_few_variables() {
+    let constraints = "(forall (?c - cargo) (sometime (loaded ?c)))\n".repeat(5000);
+    let run = Run::edited("(:metric", &format!("(:constraints (and {constraints})) (:metric"));
+    let sizes = run.model().constraints.iter().map(|constraint| constraint.variables.len());
+    assert!(sizes.eq([1; 5000]));
+}
+
+#[test]
 fn long_lists_are_refused_by_name() {
     let names = |count, prefix| repeated(count, |i| format!(" {prefix}{i}"));
     let alternatives = format!("bill - (either{})", " letter".repeat(MAX_ALTERNATIVES + 1));
+    let (variables, body) = (names(1000, "?v"), "(always (= ?v1 ?v2))".repeat(2000));
+    let enclosed = format!("(:constraints (forall ({variables}) (and {body}))) (:metric");
     let runs = [
         Run::edited("parcel - cargo", &format!("parcel - cargo{}", names(MAX_TYPES, "t"))),
         Run::edited(":parameters ()", &format!(":parameters ({})", names(MAX_VARIABLES + 1, "?v"))),
+        Run::edited("(:metric", &enclosed),
         Run::edited("bill - letter", &alternatives),
         Run::edited(":parameters ()", &format!(":parameters ({})", " ".repeat(MAX_FORMULA_BYTES))),
     ];
