@@ -43,8 +43,8 @@ fn a_plan_that_cannot_be_saved_still_reaches_standard_output() {
 #[test]
 fn each_ending_has_its_code_and_status() {
     let task = warehouse("not a plan");
-    let numeric = "(define (domain d) (:functions (fuel)) (:action a :effect (decrease (fuel) 1)))";
-    fs::write(task.path().join("numeric.pddl"), numeric).unwrap();
+    let temporal = "(define (domain d) (:durative-action a :duration (= ?duration 1)))";
+    fs::write(task.path().join("temporal.pddl"), temporal).unwrap();
     for (arguments, code, status) in [
         ("solve TASK --bound 24.5", 0, "solved"),
         ("solve TASK --bound 24", 13, "no-plan-within-bound"),
@@ -57,7 +57,7 @@ fn each_ending_has_its_code_and_status() {
         ("solve domain.pddl", 36, "usage-error"),
         ("validate TASK plan", 31, "error"),
         ("check domain.pddl", 0, "ok"),
-        ("check numeric.pddl", 34, "unsupported"),
+        ("check temporal.pddl", 34, "unsupported"),
         ("explain TASK", 0, "solved"),
     ] {
         let ran = run(task.path(), &format!("{arguments} --json"));
