@@ -6,14 +6,16 @@ use std::io::{self, BufRead, Write};
 use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use shakey::{Budget, Diagnostic, Error, Limits, Monitor, Observation, Report, Stop, World};
+use shakey::{
+    Budget, Diagnostic, Error, Limits, Monitor, Number, Observation, Report, Stop, World,
+};
 
 use crate::answer::{Status, exit, unwritable};
 use crate::commands::{Failed, load};
 use crate::run::{Phase, Run};
 use crate::{arguments, json};
 
-const USAGE: &str = r#"a line is {"done": STEP}, {"observe": {"true": [FACT], "false": [FACT]}} or {"goal": CONDITION}"#;
+const USAGE: &str = r#"a line is {"done": STEP}, {"observe": {"true": [FACT], "false": [FACT], "values": {FUNCTION: NUMBER}}} or {"goal": CONDITION}"#;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -29,6 +31,7 @@ struct Seen {
     objects: BTreeMap<String, String>,
     r#true: Vec<String>,
     r#false: Vec<String>,
+    values: BTreeMap<String, serde_json::Number>,
 }
 
 pub fn monitor(
@@ -74,9 +77,16 @@ fn tell(monitor: &mut Monitor, line: &[u8]) -> Result<(), String> {
             objects: seen.objects.into_iter().collect(),
             true_facts: seen.r#true,
             false_facts: seen.r#false,
+            values: seen.values.into_iter().map(exact).collect::<Result<_, _>>()?,
         }),
     };
     told.map_err(|error| one_line(&error))
+}
+
+/// A float prints as the shortest decimal that reads back as it, so 0.1 is a tenth.
+fn exact((function, value): (String, serde_json::Number)) -> Result<(String, Number), String> {
+    let number = Number::parse(&value.to_string());
+    Ok((function, number.ok_or_else(|| format!("{value} is too large or too small"))?))
 }
 
 /// The next answer, whose steps also replace `plan`. Only a signal or a bug ends the run.

@@ -5,7 +5,8 @@ use shakey_pddl::{ActionId, Condition, Model, ObjectId, Span, Term, VariableId, 
 
 use crate::need::{Evaluator, Need, Needs, weight};
 use crate::relaxation::Relaxation;
-use crate::survey::{self, Lookup, conjuncts};
+use crate::slopes::Signs;
+use crate::survey::{self, Lookup, Site, conjuncts};
 
 /// How many equally close instances of one schema are kept.
 const MOST_INSTANCES: usize = 1000;
@@ -20,10 +21,19 @@ pub struct Achiever {
 impl Achiever {
     /// Says that this would meet `wanted`, but has the need `lacking`.
     pub fn complaint(&self, model: &Model, wanted: &Need, lacking: &Need) -> String {
+        let gives = match wanted {
+            Need::Compare(_) => "would help towards",
+            Need::Value(..) => "would give a value to",
+            _ => "would give",
+        };
         let (wanted, needed) = (wanted.text(model), lacking.text(model));
-        let value = if matches!(lacking, Need::Value(..)) { "a value for " } else { "" };
+        let needs = match lacking {
+            Need::Value(..) => format!("needs a value for {needed}"),
+            Need::Compare(it) if it.guards_division => format!("divides by {}", it.divisor(model)),
+            _ => format!("needs {needed}"),
+        };
         let Some((id, arguments)) = &self.step else {
-            return format!("the rule for {wanted} needs {needed}");
+            return format!("the rule for {wanted} {needs}");
         };
         let action = &model.actions[*id];
         let step = if arguments.len() == action.arity {
@@ -31,7 +41,7 @@ impl Achiever {
         } else {
             format!("`{}`", action.name)
         };
-        format!("{step} would give {wanted}, but needs {value}{needed}")
+        format!("{step} {gives} {wanted}, but {needs}")
     }
 }
 
@@ -47,19 +57,30 @@ struct Schema<'m> {
 #[derive(Clone, Copy)]
 enum Part<'m> {
     Condition(&'m Condition),
-    Cost(Lookup<'m>),
+    /// A value that an effect reads.
+    Value(Lookup<'m>),
+    /// A divisor's comparison with zero, which must be false.
+    Zero(&'m Condition),
 }
 
 impl<'m> Relaxation<'m> {
     /// The closest instances of each effect or rule that could meet `need`.
     pub fn achievers(&self, need: &Need, budget: &mut Budget) -> Result<Vec<Achiever>, Stop> {
-        let Need::Literal(predicate, arguments, positive) = need else { return Ok(Vec::new()) };
         let mut found = Vec::new();
+        let quantities = match need {
+            Need::Value(id, arguments) => vec![((*id, arguments.clone()), Signs::default())],
+            Need::Compare(comparison) => comparison.helps(&self.slopes),
+            _ => Vec::new(),
+        };
+        for ((function, arguments), way) in quantities {
+            for (site, update) in self.movers(function, way) {
+                let schema = self.effect_schema(site);
+                found.extend(self.closest(schema, &update.terms, &arguments, budget)?);
+            }
+        }
+        let Need::Literal(predicate, arguments, positive) = need else { return Ok(found) };
         for write in self.writes[*predicate].iter().filter(|write| write.adds == *positive) {
-            let mut schema = self.action_schema(write.action);
-            schema.open.extend(&write.quantified);
-            let conditions = write.conditions.iter().copied().flat_map(conjuncts);
-            schema.parts.extend(conditions.map(Part::Condition));
+            let schema = self.effect_schema(&write.site);
             found.extend(self.closest(schema, &write.atom.terms, arguments, budget)?);
         }
         for rule in self.model.rules.iter().filter(|rule| rule.head == *predicate) {
@@ -90,7 +111,7 @@ impl<'m> Relaxation<'m> {
         };
         let mut writes = self.writes[*predicate].iter().filter(|write| write.adds == *positive);
         let found = writes.find(|write| {
-            let variables = &self.model.actions[write.action].variables;
+            let variables = &self.model.actions[write.site.action].variables;
             write
                 .atom
                 .terms
@@ -101,16 +122,25 @@ impl<'m> Relaxation<'m> {
         found.map(|write| write.atom.span)
     }
 
-    fn action_schema(&self, id: ActionId) -> Schema<'m> {
+    fn effect_schema(&self, site: &Site<'m>) -> Schema<'_> {
+        let mut schema = self.action_schema(site.action);
+        schema.open.extend(&site.quantified);
+        let conditions = site.conditions.iter().copied().flat_map(conjuncts);
+        schema.parts.extend(conditions.map(Part::Condition));
+        schema
+    }
+
+    fn action_schema(&self, id: ActionId) -> Schema<'_> {
         let action = &self.model.actions[id];
         let conditions = conjuncts(&action.precondition).into_iter().map(Part::Condition);
-        let costs = survey::lookups(&action.effects).into_iter().map(Part::Cost);
+        let values = survey::lookups(action).into_iter().map(Part::Value);
+        let divisors = self.zero_divisors[id].iter().map(Part::Zero);
         let open = action.variables.indices().take(action.arity).collect();
         Schema {
             action: Some(id),
             variables: &action.variables,
             open,
-            parts: conditions.chain(costs).collect(),
+            parts: conditions.chain(values).chain(divisors).collect(),
         }
     }
 
@@ -165,8 +195,8 @@ fn order<'m>(schema: &Schema<'m>, values: &[Option<ObjectId>]) -> Vec<Move<'m>> 
     let mut open: Vec<_> =
         schema.open.iter().copied().filter(|id| values[id.index()].is_none()).collect();
     let with_terms = |&part: &Part<'m>| match part {
-        Part::Condition(condition) => (part, survey::terms(condition)),
-        Part::Cost(lookup) => (part, lookup.terms.to_vec()),
+        Part::Condition(condition) | Part::Zero(condition) => (part, survey::terms(condition)),
+        Part::Value(lookup) => (part, lookup.terms.to_vec()),
     };
     let (mut parts, mut moves): (Vec<_>, Vec<_>) =
         (schema.parts.iter().map(with_terms).collect(), Vec::new());
@@ -242,7 +272,14 @@ impl Evaluator<'_> {
     fn part(&mut self, part: Part) -> Result<Needs, Stop> {
         match part {
             Part::Condition(condition) => self.needs(condition, true),
-            Part::Cost(Lookup { function, terms, span }) => {
+            Part::Zero(comparison) => {
+                let mut needs = self.needs(comparison, false)?;
+                if let [(Need::Compare(comparison), _)] = &mut needs[..] {
+                    comparison.guards_division = true;
+                }
+                Ok(needs)
+            }
+            Part::Value(Lookup { function, terms, span }) => {
                 let arguments = survey::ground(terms, &self.values);
                 let missing = !self.relaxation.is_defined(function, &arguments);
                 Ok(missing

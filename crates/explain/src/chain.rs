@@ -192,7 +192,16 @@ impl<'a> Chains<'a> {
     fn rank(&self, need: &Need, link: &Link, budget: &mut Budget) -> Result<Rank, Stop> {
         use Likelihood::*;
         let (relaxation, model) = (self.relaxation, self.relaxation.model);
-        let &Need::Literal(id, ref arguments, positive) = need else { return Ok((Evident, 0)) };
+        let &Need::Literal(id, ref arguments, positive) = need else {
+            let likelihood = match need {
+                Need::Compare(it) if it.guards_division => Evident,
+                Need::Compare(_) if link.parent.is_none() => GivenAway,
+                Need::Compare(_) if link.achievers.is_empty() => Possible,
+                Need::Compare(_) => Doubtful,
+                _ => Evident,
+            };
+            return Ok((likelihood, 0));
+        };
         let (init, is_static) = (&model.init[id], relaxation.writes[id].is_empty());
         budget.tick(200 + 5 * relaxation.atoms(id).count() as u64)?;
         let is_absent = || self.is_absent(id, arguments);

@@ -1,7 +1,8 @@
 //! Puts the experiments in order, and their results into words.
 //!
 //! A goal that is out of reach even in the relaxation has a chain of needs. Otherwise the goal is
-//! narrowed to a smallest conflict, and the conflict to a fact that gets used up.
+//! narrowed to a smallest conflict, and the conflict to a number that runs out or a fact that gets
+//! used up. Constraints are to blame only if there is a plan without them.
 
 use std::cell::Cell;
 
@@ -11,8 +12,10 @@ use shakey_pddl::{Condition, Goal, Model, Step};
 use shakey_validate::goal_text;
 
 use crate::chain::{Chains, Remedy, granted};
-use crate::need::{Need, guess};
+use crate::constraints::{self, breach_reason, broken_at_start, essentials, with_constraints};
+use crate::need::Need;
 use crate::relaxation::{Relaxation, all, size};
+use crate::resource::shortage;
 use crate::subset::minimal;
 use crate::survey::{self, conjuncts};
 use crate::trap::{follow, without_deletes};
@@ -25,7 +28,8 @@ const MOST_CHAINS: usize = 10;
 /// How many sets of goals of one size are tried, to improve on a minimal conflict.
 const MOST_SUBSETS: usize = 200;
 
-/// Explains a task that has no plan. `effort` is the work that it took to prove that.
+/// Explains a task that has no plan, and no uncertain effects. `effort` is the work that it took to
+/// prove that there is none.
 ///
 /// Findings go into `explanation` as they are made, so those before a limit are kept.
 pub fn explain(
@@ -38,7 +42,7 @@ pub fn explain(
     // An experiment may be as hard as the proof, but only a few such are worth the wait.
     let lab = Lab::new(planner, 1000 * MILLISECOND + 2 * effort);
     let share = 4000 * MILLISECOND + 3 * effort;
-    let Explanation { reasons, fixes } = explanation;
+    let (model, Explanation { reasons, fixes }) = (&essentials(model), explanation);
     budget.attempt(2 * share, |budget| {
         for remedy in lab.diagnose(model, reasons, budget)? {
             let fix = lab.init_fix(model, remedy, budget)?;
@@ -48,6 +52,7 @@ pub fn explain(
         }
         Ok(())
     })?;
+    fixes.extend(budget.attempt(share, |budget| constraints::fix(model, &lab, budget))?.flatten());
     // Giving up most of the goal is a last resort.
     let goals = conjuncts(&model.goal.condition).len();
     let is_worthwhile = |fix: &Fix| fixes.is_empty() || 2 * fix.remove_from_goal.len() <= goals;
@@ -63,6 +68,7 @@ pub fn reason(
     budget: &mut Budget,
 ) -> Result<Option<Reason>, Stop> {
     let (lab, mut reasons) = (Lab::new(planner, 10 * MILLISECOND), Vec::new());
+    let model = &essentials(model);
     budget.attempt(3 * lab.allowance, |budget| lab.diagnose(model, &mut reasons, budget))?;
     Ok(reasons.pop())
 }
@@ -95,15 +101,35 @@ impl<'a> Lab<'a> {
         reasons: &mut Vec<Reason>,
         budget: &mut Budget,
     ) -> Result<Vec<Remedy>, Stop> {
+        if let Some(breach) = broken_at_start(model, budget)?.first() {
+            reasons.push(breach_reason(breach));
+            return Ok(Vec::new());
+        }
         let found = budget.attempt(4 * self.allowance, |budget| {
             unreachable_goal(&Relaxation::new(model, budget)?, reasons, budget)
         })?;
         if let Some(Some(remedies)) = found {
             return Ok(remedies);
         }
-        let conflict = self.conflict(model, budget)?;
-        reasons.push(conflict_reason(model, &conflict, !self.undecided.get()));
-        let remedies = self.used_up(&with_goal(model, &conflict), reasons, budget)?;
+        let free = &with_constraints(model, [].into_iter());
+        if !model.constraints.is_empty() {
+            match self.solve(free, budget)? {
+                Answer::NoPlan => {}
+                Answer::Plan(plan) => {
+                    reasons.push(constraints::conflict(model, &plan, self, budget)?);
+                    return Ok(Vec::new());
+                }
+                Answer::Unknown => return Ok(Vec::new()),
+            }
+        }
+        let conflict = self.conflict(free, budget)?;
+        let is_minimal = !self.undecided.get() && model.constraints.is_empty();
+        reasons.push(conflict_reason(free, &conflict, is_minimal));
+        let narrowed = &with_goal(free, &conflict);
+        let remedies = match shortage(narrowed, self, reasons, budget)? {
+            Some(remedies) => remedies,
+            None => self.used_up(narrowed, reasons, budget)?,
+        };
         // That a single goal cannot be met is no news next to the cause.
         if conflict.len() == 1 && reasons.len() > 1 {
             reasons.remove(0);
@@ -173,7 +199,7 @@ impl<'a> Lab<'a> {
         for _ in 0..MOST_ROUNDS {
             let changed = granted(model, &changes);
             let further = match self.solve(&changed, budget)? {
-                Answer::Plan(plan) => return Ok(Some(describe(model, &changes, &plan))),
+                Answer::Plan(plan) => return Ok(Some(describe(model, &changed, &changes, &plan))),
                 Answer::NoPlan => self.diagnose(&changed, &mut Vec::new(), budget)?,
                 Answer::Unknown => break,
             };
@@ -270,19 +296,22 @@ fn conflict_reason(model: &Model, goals: &[&Condition], is_minimal: bool) -> Rea
     Reason { message, notes: notes.collect(), facts }
 }
 
-fn describe(model: &Model, changes: &[Need], plan: &[Step]) -> Fix {
+fn describe(model: &Model, changed: &Model, changes: &[Need], plan: &[Step]) -> Fix {
     let mut fix = Fix { plan: step_texts(model, plan), ..Fix::default() };
     for need in changes {
-        let text = need.text(model);
-        match need {
-            Need::Value(id, arguments) => {
-                fix.add_to_init.push(format!("(= {text} {})", guess(model, *id, arguments)));
+        if let Need::Literal(id, arguments, positive) = need {
+            let edits = if *positive { &mut fix.add_to_init } else { &mut fix.remove_from_init };
+            edits.push(model.ground_text(&model.predicates[*id].name, arguments));
+        }
+    }
+    for (id, new) in changed.values.iter_enumerated() {
+        for (row, (arguments, &number)) in new.arguments.iter().zip(&new.numbers).enumerate() {
+            let text = |number| Need::Start(id, arguments.to_vec(), number).text(model);
+            let old = model.values[id].numbers.get(row).copied();
+            if old != Some(number) {
+                fix.add_to_init.push(text(number));
+                fix.remove_from_init.extend(old.map(text));
             }
-            Need::Literal(id, arguments, false) => {
-                fix.remove_from_init
-                    .push(model.ground_text(&model.predicates[*id].name, arguments));
-            }
-            _ => fix.add_to_init.push(text),
         }
     }
     fix

@@ -5,14 +5,19 @@
 
 mod achievers;
 mod chain;
+mod comparison;
+mod constraints;
 mod diagnosis;
 mod lint;
 mod need;
 mod relaxation;
+mod resource;
+mod slopes;
 mod subset;
 mod survey;
 mod trap;
 
+pub use constraints::essentials;
 pub use diagnosis::{explain, reason};
 pub use lint::lint;
 use shakey_budget::{Budget, Stop};
@@ -55,10 +60,12 @@ pub struct Reason {
 pub struct Fix {
     /// Atoms and function values to add to the initial state, as PDDL.
     pub add_to_init: Vec<String>,
-    /// Atoms to take out of the initial state.
+    /// Atoms and function values to take out of the initial state.
     pub remove_from_init: Vec<String>,
     /// Conjuncts to take out of the goal.
     pub remove_from_goal: Vec<String>,
+    /// Constraints to give up.
+    pub remove_from_constraints: Vec<String>,
     /// A plan for the changed problem.
     pub plan: Vec<String>,
 }
@@ -69,6 +76,7 @@ impl std::fmt::Display for Fix {
             ("add", &self.add_to_init, "to :init"),
             ("remove", &self.remove_from_init, "from :init"),
             ("remove", &self.remove_from_goal, "from :goal"),
+            ("remove", &self.remove_from_constraints, "from :constraints"),
         ];
         let edits = edits.iter().filter(|(_, items, _)| !items.is_empty());
         let edits = edits.map(|(verb, items, place)| format!("{verb} {} {place}", listed(items)));

@@ -6,7 +6,10 @@ mod reachability;
 
 use shakey_budget::{Budget, MILLISECOND, Stop};
 use shakey_pddl::{Diagnostic, Effect, Formula, MAX_ERRORS, Model, Term};
+use shakey_validate::Breach;
 
+use crate::comparison::initial;
+use crate::constraints::broken_at_start;
 use crate::relaxation::Relaxation;
 use crate::survey::{self, conjuncts};
 
@@ -27,6 +30,14 @@ pub fn lint(
     })?;
     if has_problem {
         found.extend(metric(model));
+        found.extend(undefined_metric(model));
+        let breaches = budget.attempt(20 * MILLISECOND, |budget| broken_at_start(model, budget))?;
+        found.extend(breaches.iter().flatten().take(1).map(
+            |Breach { text, span, reason, .. }| {
+                let message = format!("the initial state breaks the constraint {text}");
+                Diagnostic::warning("broken-constraint", message).label(*span, reason)
+            },
+        ));
         found.extend(predicates::never_read(model));
         predicates::never_true(model, &mut found);
         budget.attempt(40 * MILLISECOND, |budget| {
@@ -51,13 +62,28 @@ fn metric(model: &Model) -> Option<Diagnostic> {
             let warning = Diagnostic::warning("no-metric", message).label(span, "this is ignored");
             Some(warning.help("add `(:metric minimize (total-cost))` to the problem"))
         }
-        (None, Some(metric)) => {
+        (None, Some(metric)) if metric.is_total_cost() => {
             let message = "no action increases `total-cost`, so all plans cost the same";
             let warning = Diagnostic::warning("no-costs", message).label(metric.span, "the metric");
             Some(warning.help("remove the metric to count steps instead"))
         }
         _ => None,
     }
+}
+
+fn undefined_metric(model: &Model) -> Option<Diagnostic> {
+    let updates = survey::updates(model);
+    survey::lookups_in(&model.metric.as_ref()?.expression).find_map(|lookup| {
+        let quantity = (lookup.function, survey::ground(lookup.terms, &[]));
+        let is_assigned = updates[lookup.function].iter().any(|(_, it)| it.operator.is_none());
+        (!is_assigned && initial(model, &quantity).is_none()).then(|| {
+            let value = model.ground_text(&model.functions[quantity.0].name, &quantity.1);
+            let message = format!("{value} has no value, so no plan has a metric");
+            let warning =
+                Diagnostic::warning("missing-value", message).label(lookup.span, "read here");
+            warning.help(format!("add `(= {value} NUMBER)` to :init"))
+        })
+    })
 }
 
 fn contradictions(model: &Model, found: &mut Vec<Diagnostic>) {
@@ -84,16 +110,17 @@ fn contradictions(model: &Model, found: &mut Vec<Diagnostic>) {
 
 fn unused_parameters(model: &Model, found: &mut Vec<Diagnostic>) {
     for action in &model.actions {
-        let (effects, mut used) = (survey::effects(action), survey::terms(&action.precondition));
-        used.extend(
-            survey::lookups(effects.iter().copied()).iter().flat_map(|lookup| lookup.terms),
-        );
-        for effect in effects {
+        let mut used = survey::terms(&action.precondition);
+        used.extend(action.preferences.iter().flat_map(|it| survey::terms(&it.condition)));
+        for effect in survey::effects(action) {
+            let lookups =
+                survey::amount(effect).into_iter().flat_map(|it| survey::lookups_in(it.0));
+            used.extend(lookups.flat_map(|lookup| lookup.terms));
             match effect {
                 Effect::Add(atom) | Effect::Delete(atom) => used.extend(&atom.terms),
+                Effect::Update(update) => used.extend(&update.terms),
                 Effect::When(condition, _) => used.extend(survey::terms(condition)),
-                Effect::Cost(..) | Effect::Forall(..) => {}
-                &Effect::Update(_) | &Effect::Choice(_, _) => todo!(),
+                Effect::Cost(..) | Effect::Forall(..) | Effect::Choice(..) => {}
             }
         }
         for (id, parameter) in action.variables.iter_enumerated().take(action.arity) {

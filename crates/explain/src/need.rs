@@ -3,12 +3,15 @@
 use itertools::Itertools;
 use shakey_budget::{Budget, Stop};
 use shakey_pddl::{
-    Condition, Formula, FunctionId, Model, Number, ObjectId, PredicateId, Span, Tuples, TypeId,
-    VariableId, Variables,
+    Arithmetic, Condition, Formula, FunctionId, Model, Number, ObjectId, PredicateId, Span, Term,
+    Tuples, TypeId, VariableId, Variables,
 };
+use shakey_validate::replace_terms;
 
+use crate::comparison::{Comparison, Quantity, initial};
 use crate::relaxation::Relaxation;
-use crate::survey::ground;
+use crate::slopes::Slopes;
+use crate::survey::{ground, lookups_in};
 
 /// Something that the relaxation rules out.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -17,6 +20,9 @@ pub enum Need {
     Literal(PredicateId, Vec<ObjectId>, bool),
     /// A function must be defined here.
     Value(FunctionId, Vec<ObjectId>),
+    /// A function must start at this value.
+    Start(FunctionId, Vec<ObjectId>, Number),
+    Compare(Comparison),
     /// Two objects must be the same, or differ.
     Equal(ObjectId, ObjectId, bool),
     /// There must be an object of one of these types.
@@ -39,6 +45,10 @@ impl Need {
                 if *positive { atom } else { format!("(not {atom})") }
             }
             Self::Value(id, arguments) => model.ground_text(&model.functions[*id].name, arguments),
+            Self::Start(id, arguments, number) => {
+                format!("(= {} {number})", model.ground_text(&model.functions[*id].name, arguments))
+            }
+            Self::Compare(comparison) => comparison.text.clone(),
             &Self::Equal(a, b, same) => {
                 let equality = model.ground_text("=", &[a, b]);
                 if same { equality } else { format!("(not {equality})") }
@@ -54,6 +64,7 @@ impl Need {
             Self::Literal(id, arguments, true) => relaxation.may_hold(*id, arguments),
             Self::Literal(id, arguments, false) => relaxation.may_fail(*id, arguments),
             Self::Value(id, arguments) => relaxation.is_defined(*id, arguments),
+            Self::Compare(comparison) => comparison.may_be_met(relaxation),
             _ => false,
         }
     }
@@ -65,7 +76,7 @@ impl Need {
 
     /// Whether no initial state could help.
     pub fn is_impossible(&self) -> bool {
-        !matches!(self, Self::Literal(..) | Self::Value(..))
+        matches!(self, Self::Equal(..) | Self::Object(_) | Self::Nothing)
     }
 
     /// A clause which says that the need is not met.
@@ -78,6 +89,7 @@ impl Need {
                     model.ground_text(&model.predicates[*id].name, arguments)
                 )
             }
+            Self::Compare(comparison) => comparison.fault(model),
             Self::Object(types) => format!("no object has type {}", type_names(model, types)),
             _ => format!("{} is never true", self.text(model)),
         }
@@ -94,6 +106,7 @@ impl Need {
                 predicate.stratum.is_none() && typed(&predicate.parameters, arguments)
             }
             Self::Value(id, arguments) => typed(&model.functions[*id].parameters, arguments),
+            Self::Compare(comparison) => start_for(model, comparison).is_some(),
             _ => false,
         }
     }
@@ -108,13 +121,35 @@ impl Need {
                 model.init[*id] = tuples(others, span);
             }
             Self::Value(id, arguments) => {
-                let number = guess(model, *id, arguments);
-                push(&mut model.values[*id].arguments, arguments, span);
-                model.values[*id].numbers.push(number);
+                Self::Start(*id, arguments.clone(), guess(model, *id, arguments)).grant(model);
+            }
+            Self::Start(id, arguments, number) => {
+                let values = &mut model.values[*id];
+                let row = values.arguments.iter().position(|tuple| tuple == arguments);
+                if let Some(row) = row {
+                    values.numbers[row] = *number;
+                } else {
+                    push(&mut values.arguments, arguments, span);
+                    values.numbers.push(*number);
+                }
+            }
+            Self::Compare(comparison) => {
+                start_for(model, comparison).into_iter().for_each(|start| start.grant(model));
             }
             _ => {}
         }
     }
+}
+
+/// The initial value that meets `comparison`, unless it is met already.
+fn start_for(model: &Model, comparison: &Comparison) -> Option<Need> {
+    let value = |quantity: &Quantity| initial(model, quantity).map(Into::into);
+    if comparison.is_met(&value) {
+        return None;
+    }
+    let (quantity, by) = comparison.shortfall(&Slopes::new(model), &value)?;
+    let number = initial(model, &quantity)?.apply(Arithmetic::Add, by)?;
+    Some(Need::Start(quantity.0, quantity.1, number))
 }
 
 fn type_names(model: &Model, types: &[TypeId]) -> String {
@@ -122,13 +157,13 @@ fn type_names(model: &Model, types: &[TypeId]) -> String {
 }
 
 /// A value for a missing entry: that of the way back if there is one, and otherwise 1.
-pub fn guess(model: &Model, function: FunctionId, arguments: &[ObjectId]) -> Number {
+fn guess(model: &Model, function: FunctionId, arguments: &[ObjectId]) -> Number {
     let values = &model.values[function];
     let back = values.arguments.iter().position(|tuple| tuple.iter().eq(arguments.iter().rev()));
     back.map_or(Number::ONE, |row| values.numbers[row])
 }
 
-pub fn tuples<'a>(rows: impl Iterator<Item = &'a [ObjectId]>, span: Span) -> Tuples {
+fn tuples<'a>(rows: impl Iterator<Item = &'a [ObjectId]>, span: Span) -> Tuples {
     let mut tuples = Tuples::default();
     rows.for_each(|row| push(&mut tuples, row, span));
     tuples
@@ -195,8 +230,24 @@ impl<'a> Evaluator<'a> {
             }
             Formula::Exists(ids, body) => self.quantified(!wanted, ids, body, wanted),
             Formula::Forall(ids, body) => self.quantified(wanted, ids, body, wanted),
-            &Formula::Compare(_, _) => todo!(),
+            Formula::Compare(_, sides) => {
+                let lookups = sides.iter().flat_map(lookups_in).filter(|_| wanted);
+                let values = lookups
+                    .map(|it| (Need::Value(it.function, ground(it.terms, &self.values)), it.span));
+                let missing =
+                    values.filter(|(need, _)| !need.may_be_met(self.relaxation)).collect_vec();
+                if missing.is_empty() { self.comparison(condition, wanted) } else { Ok(missing) }
+            }
         }
+    }
+
+    fn comparison(&mut self, condition: &Condition, wanted: bool) -> Result<Needs, Stop> {
+        self.budget.tick(1000)?;
+        let mut instance = condition.clone();
+        replace_terms(&mut instance, &|term| Term::Object(ground(&[term], &self.values)[0]));
+        let comparison = Comparison::new(self.relaxation.model, instance, wanted);
+        let unmet = comparison.filter(|it| !it.may_be_met(self.relaxation));
+        Ok(Vec::from_iter(unmet.map(|it| (Need::Compare(it), condition.span))))
     }
 
     fn quantified(

@@ -2,21 +2,31 @@
 //!
 //! The model is rewritten as rules for derived predicates, whose fixpoint the validator computes.
 //! Whatever the relaxation rules out is out of reach in the real task too.
+//!
+//! Of a fluent it knows only whether it may rise or fall. A comparison may change its truth value
+//! once one of its fluents may move the right way.
 
 use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
 use shakey_budget::{Budget, Stop};
 use shakey_pddl::{
     ActionId, Atom, Condition, Formula, FunctionId, Goal, Model, ObjectId, Predicate, PredicateId,
-    Rule, Span, Term, Tuples, Variable, VariableId, Variables,
+    Rule, Span, Term, Tuples, Update, Variable, VariableId, Variables,
 };
-use shakey_validate::State;
+use shakey_validate::{Exact, State, replace_terms};
 
-use crate::survey::{self, Write};
+use crate::comparison::Quantity;
+use crate::slopes::{Move, Signs, Slopes};
+use crate::survey::{self, Lookup, Site, Write};
 
 /// The result for one model.
 pub struct Relaxation<'m> {
     pub model: &'m Model,
     pub writes: IndexVec<PredicateId, Vec<Write<'m>>>,
+    pub updates: IndexVec<FunctionId, Vec<(Site<'m>, &'m Update)>>,
+    /// For each action, the comparisons that must be false if it is not to divide by zero.
+    pub zero_divisors: IndexVec<ActionId, Vec<Condition>>,
+    pub slopes: Slopes,
     names: Names,
     closure: State,
 }
@@ -26,19 +36,27 @@ pub struct Relaxation<'m> {
 struct Names {
     may_hold: IndexVec<PredicateId, PredicateId>,
     deleted: IndexVec<PredicateId, Option<PredicateId>>,
-    defined: IndexVec<FunctionId, PredicateId>,
-    /// The precondition may hold, whether or not the cost has a value.
+    /// The function has a value at the start.
+    given: IndexVec<FunctionId, PredicateId>,
+    moved: FxHashMap<(FunctionId, Move), PredicateId>,
+    /// The precondition may hold, whether or not the effects have values.
     enabled: IndexVec<ActionId, PredicateId>,
 }
 
 impl<'m> Relaxation<'m> {
     pub fn new(model: &'m Model, budget: &mut Budget) -> Result<Self, Stop> {
         budget.tick(50 * size(model))?;
-        let writes = survey::writes(model);
+        let (writes, updates) = (survey::writes(model), survey::updates(model));
         let mut rewriter = Rewriter::new(model, &writes);
+        rewriter.declare_moves(updates.iter().flatten().map(|(_, update)| *update));
         rewriter.add_rules(&writes, budget)?;
-        let closure = State::after(&rewriter.program, &[], budget)?;
-        Ok(Self { model, writes, names: rewriter.names, closure })
+        for (site, update) in updates.iter().flatten() {
+            budget.tick(2000)?;
+            rewriter.add_update_rules(site, update);
+        }
+        let Rewriter { program, names, slopes, zero_divisors, .. } = rewriter;
+        let closure = State::after(&program, &[], budget)?;
+        Ok(Self { model, writes, updates, zero_divisors, slopes, names, closure })
     }
 
     pub fn may_hold(&self, predicate: PredicateId, arguments: &[ObjectId]) -> bool {
@@ -53,7 +71,30 @@ impl<'m> Relaxation<'m> {
     }
 
     pub fn is_defined(&self, function: FunctionId, arguments: &[ObjectId]) -> bool {
-        self.closure.holds(self.names.defined[function], arguments)
+        self.closure.holds(self.names.given[function], arguments)
+            || self.may(Move::Assign, function, arguments)
+    }
+
+    /// Whether some effect may make this move.
+    pub fn may(&self, how: Move, function: FunctionId, arguments: &[ObjectId]) -> bool {
+        self.names.moved.get(&(function, how)).is_some_and(|&id| self.closure.holds(id, arguments))
+    }
+
+    /// The effects that would assign `function`, or change it in one of these directions.
+    pub fn movers(
+        &self,
+        function: FunctionId,
+        way: Signs,
+    ) -> impl Iterator<Item = &(Site<'m>, &'m Update)> {
+        self.updates[function].iter().filter(move |(_, update)| {
+            let moves = self.slopes.moves(update);
+            way.moves().chain([Move::Assign]).any(|how| moves.contains(&how))
+        })
+    }
+
+    /// A value in the initial state.
+    pub fn initial(&self, (function, arguments): &Quantity) -> Option<Exact> {
+        self.closure.value(*function, arguments).cloned()
     }
 
     /// The arguments with which `predicate` may hold.
@@ -71,7 +112,8 @@ impl<'m> Relaxation<'m> {
 pub fn size(model: &Model) -> u64 {
     let tables = model.init.iter().chain(model.values.iter().map(|values| &values.arguments));
     let atoms: usize = tables.map(|tuples| tuples.spans.len()).sum();
-    let schemas = model.actions.len() + model.rules.len() + model.predicates.len();
+    let schemas =
+        model.actions.len() + model.rules.len() + model.predicates.len() + model.constraints.len();
     let mut goals = 0;
     survey::leaves(&model.goal.condition, true, &mut |_, _| goals += 1);
     (atoms + model.objects.len() + 5 * goals + 50 * schemas) as u64
@@ -81,6 +123,8 @@ struct Rewriter<'m> {
     model: &'m Model,
     program: Model,
     names: Names,
+    slopes: Slopes,
+    zero_divisors: IndexVec<ActionId, Vec<Condition>>,
 }
 
 impl<'m> Rewriter<'m> {
@@ -89,8 +133,10 @@ impl<'m> Rewriter<'m> {
             variables: Variables::new(),
             condition: all(Vec::new(), model.goal.condition.span),
         };
-        let program = Model { actions: IndexVec::new(), rules: Vec::new(), goal, ..model.clone() };
-        let mut this = Self { model, program, names: Names::default() };
+        let (actions, rules, constraints, names) = Default::default();
+        let program = Model { actions, rules, constraints, goal, ..model.clone() };
+        let zero_divisors = model.actions.iter().map(survey::zero_divisors).collect();
+        let mut this = Self { model, program, names, slopes: Slopes::new(model), zero_divisors };
         for (id, Predicate { parameters, stratum, span, .. }) in model.predicates.iter_enumerated()
         {
             this.program.predicates[id].stratum = stratum.map(|_| 0);
@@ -103,13 +149,25 @@ impl<'m> Rewriter<'m> {
         }
         for (function, values) in model.functions.iter().zip(&model.values) {
             let id = this.declare(&function.parameters, Some(&values.arguments), function.span);
-            this.names.defined.push(id);
+            this.names.given.push(id);
         }
         for action in &model.actions {
             let id = this.declare(&action.variables.raw[..action.arity], None, action.span);
             this.names.enabled.push(id);
         }
         this
+    }
+
+    fn declare_moves<'u>(&mut self, updates: impl Iterator<Item = &'u Update>) {
+        for update in updates {
+            let function = &self.model.functions[update.function];
+            for how in self.slopes.moves(update) {
+                if !self.names.moved.contains_key(&(update.function, how)) {
+                    let id = self.declare(&function.parameters, None, function.span);
+                    self.names.moved.insert((update.function, how), id);
+                }
+            }
+        }
     }
 
     /// Adds a basic predicate with `atoms`, or else a derived one.
@@ -148,35 +206,51 @@ impl<'m> Rewriter<'m> {
             }
             for write in &writes[id] {
                 budget.tick(2000)?;
-                self.program.rules.push(self.effect_rule(write));
+                let head = self.names.deleted[id].filter(|_| !write.adds).unwrap_or(head);
+                let Atom { terms, span, .. } = write.atom;
+                self.program.rules.push(self.effect_rule(head, terms, &write.site, *span));
             }
         }
         Ok(())
     }
 
+    fn add_update_rules(&mut self, site: &Site, update: &Update) {
+        for how in self.slopes.moves(update) {
+            let head = self.names.moved[&(update.function, how)];
+            self.program.rules.push(self.effect_rule(head, &update.terms, site, update.span));
+        }
+    }
+
     /// A rule's head comes first among its variables, so the action's are shifted past it.
-    fn effect_rule(&self, write: &Write) -> Rule {
-        let (action, Atom { predicate, terms, span }) =
-            (&self.model.actions[write.action], write.atom);
-        let (by, span) = (terms.len(), *span);
+    fn effect_rule(&self, head: PredicateId, terms: &[Term], site: &Site, span: Span) -> Rule {
+        let (action, by) = (&self.model.actions[site.action], terms.len());
         let mut variables = untyped(by, span);
         variables.extend(action.variables.iter().cloned());
         let parameters = action.variables.indices().take(action.arity);
-        let hidden: Vec<_> = parameters.chain(write.quantified.clone()).map(|id| id + by).collect();
+        let hidden: Vec<_> = parameters.chain(site.quantified.clone()).map(|id| id + by).collect();
 
         let step = hidden[..action.arity].iter().copied().map(Term::Variable).collect();
-        let mut parts = vec![atom(self.names.enabled[write.action], step, span)];
-        parts.extend(write.conditions.iter().map(|condition| self.relax(condition, true, by)));
-        parts.extend(survey::lookups(&action.effects).iter().map(|lookup| {
-            atom(self.names.defined[lookup.function], shifted(lookup.terms, by), span)
-        }));
+        let mut parts = vec![atom(self.names.enabled[site.action], step, span)];
+        parts.extend(site.conditions.iter().map(|condition| self.relax(condition, true, by)));
+        parts.extend(survey::lookups(action).iter().map(|lookup| self.defined(lookup, by)));
+        parts.extend(self.zero_divisors[site.action].iter().map(|it| self.relax(it, false, by)));
         parts.extend(variables.indices().zip(shifted(terms, by)).map(|(id, term)| Condition {
             formula: Formula::Equal(Term::Variable(id), term),
             span,
         }));
         let body = Condition { formula: Formula::Exists(hidden, all(parts, span).into()), span };
-        let deleted = self.names.deleted[*predicate].filter(|_| !write.adds);
-        Rule { head: deleted.unwrap_or(self.names.may_hold[*predicate]), variables, body, span }
+        Rule { head, variables, body, span }
+    }
+
+    fn defined(&self, lookup: &Lookup, by: usize) -> Condition {
+        let given = atom(self.names.given[lookup.function], shifted(lookup.terms, by), lookup.span);
+        let cases = [given].into_iter().chain(self.moved(lookup, Move::Assign, by));
+        Condition { formula: Formula::Or(cases.collect()), span: lookup.span }
+    }
+
+    fn moved(&self, lookup: &Lookup, how: Move, by: usize) -> Option<Condition> {
+        let predicate = self.names.moved.get(&(lookup.function, how))?;
+        Some(atom(*predicate, shifted(lookup.terms, by), lookup.span))
     }
 
     /// A condition that holds if `condition` may ever have the value `wanted`.
@@ -223,7 +297,18 @@ impl<'m> Rewriter<'m> {
             ),
             Formula::Exists(ids, body) => quantify(!wanted, ids, body),
             Formula::Forall(ids, body) => quantify(wanted, ids, body),
-            &Formula::Compare(_, _) => todo!(),
+            Formula::Compare(comparator, sides) => {
+                let helps = self.slopes.helps(*comparator, sides, wanted);
+                let mut now = condition.clone();
+                replace_terms(&mut now, &|term| shifted(&[term], by)[0]);
+                let mut cases = vec![if wanted { now } else { at(Formula::Not(now.into())) }];
+                for (lookup, way) in &helps {
+                    let moves = way.moves().chain([Move::Assign]);
+                    cases.extend(moves.filter_map(|how| self.moved(lookup, how, by)));
+                }
+                let values = helps.iter().filter(|_| wanted).map(|(it, _)| self.defined(it, by));
+                all(values.chain([join(false, cases)]).collect(), span)
+            }
         }
     }
 }

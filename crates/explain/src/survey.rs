@@ -2,21 +2,29 @@
 
 use index_vec::{IndexVec, index_vec};
 use shakey_pddl::{
-    Action, ActionId, Atom, Condition, Effect, Expression, Formula, FunctionId, Model, ObjectId,
-    PredicateId, Span, Term, VariableId,
+    Action, ActionId, Arithmetic, Atom, Comparator, Condition, Effect, Expression, Formula,
+    FunctionId, Model, Number, ObjectId, PredicateId, Span, Term, Update, VariableId,
 };
+pub use shakey_validate::effects;
 
-/// An add or a delete, with the quantifiers and conditions around it.
+/// The action of an effect, and the quantifiers and conditions around it. Any alternative of a
+/// choice may happen, so choices leave no trace here.
 #[derive(Clone)]
-pub struct Write<'m> {
+pub struct Site<'m> {
     pub action: ActionId,
-    pub atom: &'m Atom,
-    pub adds: bool,
     pub quantified: Vec<VariableId>,
     pub conditions: Vec<&'m Condition>,
 }
 
-/// A function value that an action's cost always reads.
+/// An add or a delete.
+#[derive(Clone)]
+pub struct Write<'m> {
+    pub site: Site<'m>,
+    pub atom: &'m Atom,
+    pub adds: bool,
+}
+
+/// A function value that something reads.
 #[derive(Clone, Copy)]
 pub struct Lookup<'m> {
     pub function: FunctionId,
@@ -24,72 +32,112 @@ pub struct Lookup<'m> {
     pub span: Span,
 }
 
+impl<'m> Lookup<'m> {
+    pub fn of(leaf: &'m Expression) -> Option<Self> {
+        let &Expression::Function(function, ref terms, span) = leaf else { return None };
+        Some(Self { function, terms, span })
+    }
+}
+
 /// The effects on each predicate.
 pub fn writes(model: &Model) -> IndexVec<PredicateId, Vec<Write<'_>>> {
     let mut writes = index_vec![Vec::new(); model.predicates.len()];
+    each_site(model, |site, effect| {
+        if let Effect::Add(atom) | Effect::Delete(atom) = effect {
+            let adds = matches!(effect, Effect::Add(_));
+            writes[atom.predicate].push(Write { site, atom, adds });
+        }
+    });
+    writes
+}
+
+/// The effects on each function.
+pub fn updates(model: &Model) -> IndexVec<FunctionId, Vec<(Site<'_>, &Update)>> {
+    let mut updates = index_vec![Vec::new(); model.functions.len()];
+    each_site(model, |site, effect| {
+        if let Effect::Update(update) = effect {
+            updates[update.function].push((site, &**update));
+        }
+    });
+    updates
+}
+
+fn each_site<'m>(model: &'m Model, mut visit: impl FnMut(Site<'m>, &'m Effect)) {
     for (action, schema) in model.actions.iter_enumerated() {
-        let mut pending = vec![(&schema.effects, Vec::new(), Vec::new())];
-        while let Some((effects, quantified, conditions)) = pending.pop() {
+        let site = Site { action, quantified: Vec::new(), conditions: Vec::new() };
+        let mut pending = vec![(&schema.effects, site)];
+        while let Some((effects, site)) = pending.pop() {
             for effect in effects {
-                let (mut quantified, mut conditions) = (quantified.clone(), conditions.clone());
+                let mut site = site.clone();
                 match effect {
-                    Effect::Add(atom) | Effect::Delete(atom) => {
-                        let adds = matches!(effect, Effect::Add(_));
-                        writes[atom.predicate].push(Write {
-                            action,
-                            atom,
-                            adds,
-                            quantified,
-                            conditions,
-                        });
-                    }
                     Effect::When(condition, inner) => {
-                        conditions.push(condition);
-                        pending.push((inner, quantified, conditions));
+                        site.conditions.push(condition);
+                        pending.push((inner, site));
                     }
                     Effect::Forall(variables, inner) => {
-                        quantified.extend(variables);
-                        pending.push((inner, quantified, conditions));
+                        site.quantified.extend(variables);
+                        pending.push((inner, site));
                     }
-                    Effect::Cost(..) => {}
-                    &Effect::Update(_) | &Effect::Choice(_, _) => todo!(),
+                    Effect::Choice(alternatives, _) => {
+                        pending.extend(alternatives.iter().map(|it| (&it.effects, site.clone())));
+                    }
+                    _ => visit(site, effect),
                 }
             }
         }
     }
-    writes
 }
 
-/// Every effect of `action`, at any depth.
-pub fn effects(action: &Action) -> Vec<&Effect> {
-    let mut all: Vec<_> = action.effects.iter().collect();
-    let mut next = 0;
-    while let Some(&effect) = all.get(next) {
-        if let Effect::When(_, inner) | Effect::Forall(_, inner) = effect {
-            all.extend(inner);
-        }
-        next += 1;
-    }
-    all
-}
-
-/// The function values that the costs among `effects` read.
-pub fn lookups<'m>(effects: impl IntoIterator<Item = &'m Effect>) -> Vec<Lookup<'m>> {
-    let amount =
-        |effect: &'m Effect| if let Effect::Cost(amount, _) = effect { Some(amount) } else { None };
-    let (mut pending, mut found): (Vec<_>, _) =
-        (effects.into_iter().filter_map(amount).collect(), Vec::new());
-    while let Some(expression) = pending.pop() {
-        match expression {
-            Expression::Number(_) => {}
-            &Expression::Function(function, ref terms, span) => {
-                found.push(Lookup { function, terms, span })
-            }
-            Expression::Binary(_, left, right) => pending.extend([&**left, &**right]),
-            &Expression::TotalCost | &Expression::TotalTime | &Expression::IsViolated(_) => todo!(),
+/// The function values that every step of `action` reads in its effects.
+pub fn lookups(action: &Action) -> Vec<Lookup<'_>> {
+    let mut found = Vec::new();
+    for effect in &action.effects {
+        found.extend(amount(effect).into_iter().flat_map(|(amount, _)| lookups_in(amount)));
+        if let Effect::Update(update) = effect
+            && update.operator.is_some()
+        {
+            found.push(Lookup {
+                function: update.function,
+                terms: &update.terms,
+                span: update.span,
+            });
         }
     }
     found
+}
+
+pub fn lookups_in(expression: &Expression) -> impl Iterator<Item = Lookup<'_>> {
+    shakey_validate::leaves(expression).filter_map(Lookup::of)
+}
+
+/// For each division that every step of `action` makes, the comparison of its divisor with zero.
+pub fn zero_divisors(action: &Action) -> Vec<Condition> {
+    let mut found = Vec::new();
+    for effect in &action.effects {
+        let Some((amount, span)) = amount(effect) else { continue };
+        let scales =
+            matches!(effect, Effect::Update(it) if it.operator == Some(Arithmetic::Divide));
+        let mut pending = vec![(amount, scales)];
+        while let Some((expression, is_divisor)) = pending.pop() {
+            if is_divisor {
+                let sides = [expression.clone(), Expression::Number(Number::ZERO)].into();
+                found.push(Condition { formula: Formula::Compare(Comparator::Equal, sides), span });
+            }
+            if let Expression::Binary(operator, left, right) = expression {
+                pending.extend([(&**left, false), (right, *operator == Arithmetic::Divide)]);
+            }
+        }
+    }
+    found
+}
+
+/// What a cost or an update computes, and its place.
+pub fn amount(effect: &Effect) -> Option<(&Expression, Span)> {
+    match effect {
+        Effect::Cost(amount, span) => Some((amount, *span)),
+        Effect::Update(update) => Some((&update.amount, update.span)),
+        _ => None,
+    }
 }
 
 /// The parts of a conjunction, however it is nested.
@@ -118,14 +166,16 @@ pub fn required(condition: &Condition) -> impl Iterator<Item = &Atom> {
     })
 }
 
-/// Visits each atom and equality, saying whether it occurs positively.
+/// Visits each atom, equality and comparison, saying whether it occurs positively.
 pub fn leaves<'m>(
     condition: &'m Condition,
     positive: bool,
     visit: &mut impl FnMut(&'m Formula, bool),
 ) {
     match &condition.formula {
-        leaf @ (Formula::Atom(_) | Formula::Equal(..)) => visit(leaf, positive),
+        leaf @ (Formula::Atom(_) | Formula::Equal(..) | Formula::Compare(..)) => {
+            visit(leaf, positive)
+        }
         Formula::Not(inner) => leaves(inner, !positive, visit),
         Formula::And(parts) | Formula::Or(parts) => {
             parts.iter().for_each(|part| leaves(part, positive, visit));
@@ -135,7 +185,6 @@ pub fn leaves<'m>(
             leaves(conclusion, positive, visit);
         }
         Formula::Exists(_, body) | Formula::Forall(_, body) => leaves(body, positive, visit),
-        &Formula::Compare(_, _) => todo!(),
     }
 }
 
@@ -145,6 +194,9 @@ pub fn terms(condition: &Condition) -> Vec<Term> {
     leaves(condition, true, &mut |leaf, _| match leaf {
         Formula::Atom(atom) => terms.extend(&atom.terms),
         Formula::Equal(a, b) => terms.extend([a, b]),
+        Formula::Compare(_, sides) => {
+            terms.extend(sides.iter().flat_map(lookups_in).flat_map(|it| it.terms))
+        }
         _ => {}
     });
     terms

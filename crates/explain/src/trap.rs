@@ -7,14 +7,12 @@
 use index_vec::index_vec;
 use itertools::Itertools;
 use shakey_budget::{Budget, Stop};
-use shakey_pddl::{
-    Condition, Effect, Formula, Goal, Model, ObjectId, PredicateId, Span, Step, Term,
-};
-use shakey_validate::{State, Verdict, validate};
+use shakey_pddl::{Effect, Goal, Model, ObjectId, PredicateId, Span, Step, Term};
+use shakey_validate::{Verdict, Walker, substitute, validate};
 
 use crate::chain::{Chains, Remedy};
 use crate::diagnosis::Lab;
-use crate::need::{Need, tuples};
+use crate::need::Need;
 use crate::relaxation::Relaxation;
 use crate::{Answer, Reason, step_texts};
 
@@ -56,7 +54,7 @@ pub fn follow(
     for _ in 0..MOST_DETOURS {
         let Verdict::Invalid(failure) = validate(model, &plan, budget)? else { break };
         let done = failure.step.unwrap_or(plan.len());
-        let mut there = starting_after(model, &plan[..done], budget)?;
+        let Some(mut there) = starting_after(model, &plan[..done], budget)? else { break };
         if let Some(step) = plan.get(done) {
             there.goal = precondition(model, step);
         }
@@ -144,7 +142,7 @@ impl Trap {
             };
             let mut against = relaxation.writes[*id]
                 .iter()
-                .filter(|w| w.action == step.action && w.adds != *positive);
+                .filter(|w| w.site.action == step.action && w.adds != *positive);
             let write = against.find(|write| write.atom.terms.iter().zip(arguments).all(agrees))?;
             Some((index, write.atom.span))
         })
@@ -175,41 +173,26 @@ fn counters(relaxation: &Relaxation, budget: &mut Budget) -> Result<Vec<Predicat
     Ok(model.predicates.indices().filter(is_counter).collect())
 }
 
-fn starting_after(model: &Model, steps: &[Step], budget: &mut Budget) -> Result<Model, Stop> {
-    let (state, mut there) = (State::after(model, steps, budget)?, model.clone());
-    for (id, predicate) in model.predicates.iter_enumerated().filter(|(_, p)| p.stratum.is_none()) {
-        there.init[id] = tuples(state.tuples(id), predicate.span);
-        there.init[id].arity = predicate.parameters.len();
+/// `None` if the numbers grow too long on the way.
+fn starting_after(
+    model: &Model,
+    steps: &[Step],
+    budget: &mut Budget,
+) -> Result<Option<Model>, Stop> {
+    let mut walker = Walker::new(model, budget)?;
+    for step in steps {
+        if walker.apply(step, budget)?.is_err() {
+            return Ok(None);
+        }
     }
-    Ok(there)
+    Ok(Some(walker.remainder()))
 }
 
 /// The precondition of `step`, as a goal.
 fn precondition(model: &Model, step: &Step) -> Goal {
     let action = &model.actions[step.action];
     let mut condition = action.precondition.clone();
-    substitute(&mut condition, step);
+    let parameters = action.variables.indices().take(action.arity).collect_vec();
+    substitute(&mut condition, &parameters, &step.arguments);
     Goal { variables: action.variables.clone(), condition }
-}
-
-fn substitute(condition: &mut Condition, step: &Step) {
-    let replace = |term: &mut Term| {
-        if let Term::Variable(id) = *term
-            && let Some(&object) = step.arguments.get(id.index())
-        {
-            *term = Term::Object(object);
-        }
-    };
-    match &mut condition.formula {
-        Formula::Atom(atom) => atom.terms.iter_mut().for_each(replace),
-        Formula::Equal(a, b) => [a, b].into_iter().for_each(replace),
-        Formula::And(parts) | Formula::Or(parts) => {
-            parts.iter_mut().for_each(|c| substitute(c, step))
-        }
-        Formula::Imply(a, b) => [a, b].into_iter().for_each(|c| substitute(c, step)),
-        Formula::Not(inner) | Formula::Exists(_, inner) | Formula::Forall(_, inner) => {
-            substitute(inner, step);
-        }
-        &mut Formula::Compare(_, _) => todo!(),
-    }
 }

@@ -79,16 +79,11 @@ impl<'m> Vocabulary<'m> {
 /// The atoms in the effects of `action`, whatever their conditions.
 pub fn deletes_and_adds(action: &Action) -> (Vec<&Atom>, Vec<&Atom>) {
     let (mut deletes, mut adds) = (Vec::new(), Vec::new());
-    let mut pending = vec![&action.effects];
-    while let Some(effects) = pending.pop() {
-        for effect in effects {
-            match effect {
-                Effect::Delete(atom) => deletes.push(atom),
-                Effect::Add(atom) => adds.push(atom),
-                Effect::When(_, inner) | Effect::Forall(_, inner) => pending.push(inner),
-                Effect::Cost(..) => {}
-                &Effect::Update(_) | &Effect::Choice(_, _) => todo!(),
-            }
+    for effect in shakey_validate::effects(action) {
+        match effect {
+            Effect::Delete(atom) => deletes.push(atom),
+            Effect::Add(atom) => adds.push(atom),
+            _ => {}
         }
     }
     (deletes, adds)

@@ -21,10 +21,12 @@
 
 mod chart;
 mod facts;
+mod fates;
 mod links;
 mod page;
 mod picture;
 mod plan;
+mod plots;
 mod reasons;
 mod search;
 mod summary;

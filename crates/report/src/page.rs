@@ -6,14 +6,17 @@ use askama::Template;
 use itertools::Itertools;
 use shakey::record::{MappedState, PartialOrder};
 use shakey::{
-    Budget, Explained, Outcome, Problem, Search, SolveOptions, Source, Sources, Stop, Verdict,
+    Budget, Explained, Outcome, Problem, Search, SolveOptions, Solved, Source, Sources, Stop,
+    Verdict, Violation,
 };
 use shakey_budget::MILLISECOND;
 
 use crate::chart::Chart;
 use crate::facts::{Vocabulary, conjuncts};
+use crate::fates::Fates;
 use crate::picture::{Painter, Scene};
 use crate::plan::{Panels, Replay};
+use crate::plots::Plots;
 use crate::reasons::Reasons;
 use crate::search::{MOST_NODES, Stepper};
 use crate::summary::Summary;
@@ -33,6 +36,8 @@ struct Page {
     /// The start and the goal, where no plan shows them.
     task: Option<[Scene; 2]>,
     plan: Option<Panels>,
+    plots: Option<Plots>,
+    fates: Option<Fates>,
     reasons: Option<Reasons>,
     stepper: Option<Stepper>,
     /// With the steps that may run together, by number.
@@ -69,6 +74,10 @@ pub fn page(problem: &Problem, subject: Subject, budget: &mut Budget) -> Result<
         summary: Summary::of(subject),
         task: None,
         plan: None,
+        plots: replay.as_ref().and_then(|replay| Plots::new(&replay.course)),
+        fates: replay
+            .as_ref()
+            .and_then(|it| Fates::new(model, &it.course, it.length(), subject.violations())),
         reasons: None,
         stepper: None,
         links: None,
@@ -79,6 +88,8 @@ pub fn page(problem: &Problem, subject: Subject, budget: &mut Budget) -> Result<
         Some(replay) => page.plan = Some(replay.panels(vocabulary, painter, ends)),
         None => page.task = Some(ends),
     }
+    page.omissions.extend(page.plots.iter().filter_map(Plots::omission));
+    page.omissions.extend(page.fates.iter().filter_map(Fates::omission));
     if painter.is_overwhelmed() {
         page.omissions.push("The states have too many objects to draw, so they are lists.".into());
     }
@@ -107,8 +118,10 @@ pub fn page(problem: &Problem, subject: Subject, budget: &mut Budget) -> Result<
         page.links =
             order.flatten().and_then(|order| Some((links::chart(&order, &[])?, stages(&order))));
         if page.links.is_none() {
-            page.omissions
-                .push("The plan or the task is too large for a graph of causal links.".into());
+            page.omissions.push(match problem.check_partial_order(budget) {
+                Ok(()) => "The plan or the task is too large for a graph of causal links.".into(),
+                Err(_) => "Causal links do not account for numbers or constraints.".into(),
+            });
         }
     }
     Ok(page.to_string())
@@ -145,6 +158,16 @@ impl<'a> Subject<'a> {
         match self {
             Self::Validation(validation) => Some(Arc::clone(&validation.report.sources)),
             _ => Some(Arc::new(vec![Source::new("plan", self.steps()?.join("\n"))].into())),
+        }
+    }
+
+    fn violations(self) -> &'a [Violation] {
+        match self {
+            Self::Validation(validation) => &validation.violations,
+            Self::Search { solved: Solved { outcome: Outcome::Solved(plan), .. }, .. } => {
+                &plan.violations
+            }
+            _ => &[],
         }
     }
 

@@ -5,9 +5,11 @@ use askama::filters::HtmlSafe;
 use itertools::Itertools;
 use shakey::{Budget, History, Sources, Stop, Verdict};
 use shakey_pddl::Step;
+use shakey_validate::{Course, Series};
 
 use crate::facts::{State, Vocabulary};
 use crate::picture::{Painter, Scene};
+use crate::plots::number;
 use crate::text::{Listed, counted, sentence, term};
 
 const MOST_PANELS: usize = 60;
@@ -24,6 +26,7 @@ pub struct Replay {
     moves: Vec<Move>,
     /// How many steps apply.
     applied: usize,
+    pub course: Course,
     failure: Option<Failure>,
 }
 
@@ -35,7 +38,7 @@ struct Move {
 }
 
 struct Failure {
-    /// The number and the text of the step; `None` if only the goal fails.
+    /// The number and the text of the step; `None` if no step is at fault.
     step: Option<(usize, String)>,
     unmet: Listed,
     /// Why, line by line.
@@ -64,6 +67,7 @@ struct Panel {
     scene: Scene,
     deletes: Listed,
     adds: Listed,
+    values: Listed,
     is_culprit: bool,
 }
 
@@ -108,7 +112,13 @@ impl Replay {
             moves.push(Move { number, action, before, after: after(number)? });
         }
         let texts = Listed::first(MOST_LISTED_STEPS, plan.steps.iter().map(text));
-        Ok(Self { texts, moves, applied, failure })
+        let course = Course::new(model, &plan.steps, budget)?;
+        Ok(Self { texts, moves, applied, course, failure })
+    }
+
+    /// The number of steps in the plan.
+    pub fn length(&self) -> usize {
+        self.texts.items.len() + self.texts.more
     }
 
     pub fn states(&self) -> impl Iterator<Item = &State> {
@@ -121,7 +131,7 @@ impl Replay {
     }
 
     pub fn panels(self, vocabulary: &Vocabulary, painter: &Painter, ends: [Scene; 2]) -> Panels {
-        let (Self { texts, moves, failure, .. }, [start, goal]) = (self, ends);
+        let (Self { texts, moves, course, failure, .. }, [start, goal]) = (self, ends);
         let mut previous = 0;
         let panel = |Move { number, action, before, after }| {
             let adds = after.difference(&before).collect_vec();
@@ -132,12 +142,22 @@ impl Replay {
                 scene: painter.scene(&after, &adds),
                 deletes: vocabulary.list(before.difference(&after).collect()),
                 adds: vocabulary.list(adds),
+                values: new_values(&course, number),
                 is_culprit: failure.as_ref().is_some_and(|it| it.culprits.contains(&number)),
             }
         };
         let panels = moves.into_iter().map(panel).collect();
         Panels { start, panels, failure, goal, texts }
     }
+}
+
+/// The values that the step with the number `step` gives to fluents.
+fn new_values(course: &Course, step: usize) -> Listed {
+    let new_value = |Series { fluent, values }: &Series| {
+        let place = values.binary_search_by_key(&step, |(count, _)| *count).ok()?;
+        Some(format!("{fluent} = {}", number(&values[place].1)))
+    };
+    Listed::new(course.series.iter().filter_map(new_value).collect_vec())
 }
 
 impl Panels {

@@ -29,8 +29,9 @@ impl Summary {
                 Verdict::Invalid { step: Some(index), .. } => {
                     Self::new(format!("Invalid plan: step {} fails", index + 1), "bad")
                 }
-                Verdict::Invalid { .. } => {
-                    Self::new("Invalid plan: the goal is not reached", "bad")
+                Verdict::Invalid { message, .. } => {
+                    let headline = message.lines().next().unwrap_or_default();
+                    Self::new(format!("Invalid plan: {headline}"), "bad")
                 }
             },
             Subject::Explanation(Explained::Solvable(_)) => Self::new("There is a plan", "good"),

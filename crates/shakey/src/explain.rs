@@ -1,10 +1,14 @@
 //! Saying why there is no plan.
 
-use shakey_explain::Answer;
-use shakey_ground::{GroundError, Grounding, Scope};
+use shakey_compile::{Aim, Core};
+use shakey_explain::{Answer, essentials};
+use shakey_ground::{GroundError, Scope};
+use shakey_policy::determinise::{all_outcomes, first_choice};
 use shakey_validate::{Verdict, validate};
 
-use crate::{Budget, Diagnostic, Error, Explanation, Limits, Model, Problem, Stop};
+use crate::{
+    Budget, Diagnostic, Error, Explanation, Limits, Model, Problem, Report, Severity, Stop,
+};
 
 /// The result of [`Problem::explain`].
 #[derive(Clone, Debug)]
@@ -18,17 +22,28 @@ pub enum Explained {
 impl Problem {
     /// Says why there is no plan, and proposes changes that give the problem one.
     ///
-    /// Once the proof is there, a limit only cuts the explanation short.
+    /// Once the proof is there, a limit only cuts the explanation short. Of a task with uncertain
+    /// outcomes, it explains only why not even a lucky run reaches the goal.
     pub fn explain(&self, budget: &mut Budget) -> Result<Explained, Error> {
-        let (model, start) = (self.model(), budget.work());
-        match plan(model, budget).map_err(|error| self.ground_error(error))? {
+        let lucky = self.with(self.lucky_model(), self.warnings().sources.clone());
+        let (model, start) = (lucky.model(), budget.work());
+        let answer = plan(model, budget).map_err(|error| lucky.ground_error(error))?;
+        if let (Answer::Plan(_), Some(span)) = (&answer, first_choice(self.model())) {
+            let message = "a lucky run reaches the goal, and `explain` says only why none does";
+            let refusal =
+                Diagnostic::new(Severity::Unsupported, "uncertain-effect", message.to_owned())
+                    .label(span, "has several outcomes")
+                    .help("`shakey solve` says whether some policy is sure to reach it");
+            return Err(Error::Unsupported(self.report(vec![refusal])));
+        }
+        match answer {
             Answer::Plan(steps) => {
-                let texts = steps
-                    .iter()
-                    .map(|s| model.ground_text(&model.actions[s.action].name, &s.arguments));
-                return Ok(Explained::Solvable(texts.collect()));
+                return Ok(Explained::Solvable(lucky.release(&steps)?.steps));
             }
-            Answer::Unknown => return Err(Error::Internal("the search found a wrong plan".into())),
+            Answer::Unknown => {
+                let message = "no plan was found, but one with very long numbers may exist";
+                return Err(Error::Unsupported(Report::error("number-overflow", message)));
+            }
             Answer::NoPlan => {}
         }
         let mut explanation = Explanation::default();
@@ -43,38 +58,56 @@ impl Problem {
         Ok(Explained::Unsolvable(explanation))
     }
 
-    /// One line on why there is no plan, if a moment's work finds it.
+    /// The model without what only ranks plans, in which a plan chooses how its steps turn out.
+    fn lucky_model(&self) -> Model {
+        let mut lucky = all_outcomes(essentials(self.model()));
+        for (action, origin) in lucky.model.actions.iter_mut().zip(&lucky.origins) {
+            if origin.probability.is_some() {
+                action.name.clone_from(&self.model().actions[origin.action].name);
+            }
+        }
+        lucky.model
+    }
+
+    /// One line on why there is no plan, not even a lucky one, if a moment's work finds it.
     pub(crate) fn reason(&self) -> Option<Diagnostic> {
         // A budget of its own keeps the experiments out of the search's statistics.
         let budget = &mut Budget::new(Limits { threads: Some(1), ..Limits::default() });
-        let reason = shakey_explain::reason(self.model(), &experiment, budget).ok()??;
+        let reason = shakey_explain::reason(&self.lucky_model(), &experiment, budget).ok()??;
         let mut diagnostic = Diagnostic::warning("no-plan", reason.message);
         diagnostic.labels.extend(reason.notes.last().cloned());
         Some(diagnostic.help("`shakey explain` says more, and looks for a fix"))
     }
 }
 
+/// Counts a plan only if the validator agrees.
 fn experiment(model: &Model, budget: &mut Budget) -> Result<Answer, Stop> {
     match plan(model, budget) {
+        Ok(Answer::Plan(steps)) => Ok(match validate(model, &steps, budget)? {
+            Verdict::Valid(_) => Answer::Plan(steps),
+            Verdict::Invalid(_) => Answer::Unknown,
+        }),
         Err(GroundError::Stopped(stop)) => Err(stop),
         answer => Ok(answer.unwrap_or(Answer::Unknown)),
     }
 }
 
-/// A validated plan, or a proof that there is none.
+/// A plan, or a proof that there is none; neither if numbers overflow.
 fn plan(model: &Model, budget: &mut Budget) -> Result<Answer, GroundError> {
-    let found = match shakey_ground::ground(model, Scope::OneShot, budget) {
+    let core = Core::new(model, Aim::AnyPlan, budget)?;
+    let found = match core.ground(Scope::OneShot, budget) {
         Ok(grounding) if !grounding.goal_is_reachable() => None,
-        Ok(Grounding { task, query, origins, .. }) => {
-            let operators = shakey_search::portfolio(&task, &query, budget)?;
-            operators.map(|operators| operators.iter().map(|&op| origins.step(op)).collect())
-        }
-        Err(GroundError::Explodes { .. } | GroundError::FormulaExplodes { .. }) => {
-            shakey_lifted::search(model, None, false, budget)?
+        Ok(grounding) => match shakey_search::portfolio(&grounding.task, &grounding.query, budget)?
+        {
+            None if grounding.task.numeric.has_overflowed() => return Ok(Answer::Unknown),
+            operators => operators.map(|operators| core.steps(&grounding, &operators)),
+        },
+        Err(GroundError::Explodes { .. } | GroundError::FormulaExplodes { .. })
+            if core.beyond_classical().is_none() =>
+        {
+            shakey_lifted::search(core.model(), None, false, budget)?
         }
         Err(error) => return Err(error),
     };
-    let Some(steps) = found else { return Ok(Answer::NoPlan) };
-    let is_valid = matches!(validate(model, &steps, budget)?, Verdict::Valid(_));
-    Ok(if is_valid { Answer::Plan(steps) } else { Answer::Unknown })
+    Ok(found.map_or(Answer::NoPlan, Answer::Plan))
 }

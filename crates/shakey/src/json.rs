@@ -109,6 +109,7 @@ pub fn explained(explained: &Explained, sources: &Sources) -> Value {
             "add_to_init": fix.add_to_init,
             "remove_from_init": fix.remove_from_init,
             "remove_from_goal": fix.remove_from_goal,
+            "remove_from_constraints": fix.remove_from_constraints,
             "plan": fix.plan,
         })
     };

@@ -138,6 +138,15 @@ impl<'m> Execution<'m> {
         Ok(is_broken)
     }
 
+    /// Makes the current state the start, from which moments count.
+    pub(crate) fn forget_moments(&mut self) {
+        for mark in self.marks.iter_mut().flat_map(Marks::values_mut) {
+            if let Mark::Owed(moment) | Mark::Broken(moment) = mark {
+                *moment = Moment::Start;
+            }
+        }
+    }
+
     fn instances(
         &mut self,
         watch: &Watch,
@@ -282,6 +291,15 @@ pub fn operands(modality: &Modality) -> (&Condition, Option<&Condition>) {
         AtEnd(only) | Always(only) | Sometime(only) | AtMostOnce(only) => (only, None),
         SometimeBefore(first, second) | SometimeAfter(first, second) => (first, Some(second)),
     }
+}
+
+pub(crate) fn operands_mut(modality: &mut Modality) -> impl Iterator<Item = &mut Condition> {
+    use Modality::*;
+    let (first, second) = match modality {
+        AtEnd(only) | Always(only) | Sometime(only) | AtMostOnce(only) => (only, None),
+        SometimeBefore(first, second) | SometimeAfter(first, second) => (first, Some(second)),
+    };
+    [first].into_iter().chain(second)
 }
 
 /// All the values of some variables of `constraint`, in ascending order.

@@ -251,14 +251,24 @@ fn sides(condition: &Condition) -> Vec<&Expression> {
     }
 }
 
+impl Unmet {
+    /// As in `(>= (fuel) 5) [(fuel) = 3]`.
+    pub fn with_readings(&self) -> String {
+        format!("{}{}", self.text, self.aside())
+    }
+
+    fn aside(&self) -> String {
+        match self.readings.is_empty() {
+            true => String::new(),
+            false => format!(" [{}]", self.readings.iter().format(", ")),
+        }
+    }
+}
+
 /// As in `(>= (fuel) 5) is false [(fuel) = 3]`.
 impl fmt::Display for Unmet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} is false", self.text)?;
-        if !self.readings.is_empty() {
-            write!(f, " [{}]", self.readings.iter().format(", "))?;
-        }
-        Ok(())
+        write!(f, "{} is false{}", self.text, self.aside())
     }
 }
 

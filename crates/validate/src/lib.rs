@@ -4,6 +4,7 @@
 //! state is a small database with one relation per predicate, and conditions are queries on it.
 
 mod constraints;
+mod course;
 mod derived;
 mod effects;
 mod exact;
@@ -17,6 +18,7 @@ mod plan_file;
 pub mod policy;
 mod query;
 mod relation;
+mod remainder;
 mod score;
 mod snapshot;
 mod spelling;
@@ -26,20 +28,23 @@ mod trace;
 mod walker;
 
 pub use constraints::{Breach, Moment, operands};
+pub use course::{Course, Series};
 pub use effects::Chooser;
 pub use exact::Exact;
 use execution::Execution;
 pub use failure::{Cause, Failure, History, Reading, Unmet};
 pub use kernels::Kernels;
 pub use names::Names;
+pub use numbers::{Gap, evaluate, leaves};
 pub use plan_file::{PlanFile, read_plan};
+pub use remainder::{replace_terms, substitute};
 pub use score::{Score, Violation};
 use shakey_budget::{Budget, Stop};
 use shakey_pddl::{Model, Number, Step};
 pub use snapshot::Snapshot;
 pub use state::State;
 pub use text::{Text, constraint_text, goal_text};
-pub use trace::{NewValue, Transition};
+pub use trace::{NewValue, Transition, effects};
 pub use walker::{Rehearsal, Walker};
 
 /// What [`validate`] found.

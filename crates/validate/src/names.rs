@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use shakey_pddl::{
-    Action, ActionId, Diagnostic, FileId, Model, ObjectId, PredicateId, Quoted, Span, Step,
-    Variable, did_you_mean,
+    Action, ActionId, Diagnostic, FileId, FunctionId, Model, ObjectId, PredicateId, Quoted, Span,
+    Step, Variable, did_you_mean,
 };
 
 use crate::query::fits;
@@ -14,6 +14,7 @@ pub struct Names<'m> {
     model: &'m Model,
     actions: FxHashMap<&'m str, Vec<ActionId>>,
     predicates: FxHashMap<&'m str, PredicateId>,
+    functions: FxHashMap<&'m str, FunctionId>,
     objects: FxHashMap<&'m str, ObjectId>,
 }
 
@@ -31,8 +32,9 @@ impl<'m> Names<'m> {
             actions.entry(&*action.name).or_default().push(id);
         }
         let predicates = model.predicates.iter_enumerated().map(|(id, p)| (&*p.name, id)).collect();
+        let functions = model.functions.iter_enumerated().map(|(id, f)| (&*f.name, id)).collect();
         let objects = model.objects.iter_enumerated().map(|(id, o)| (&*o.name, id)).collect();
-        Self { model, actions, predicates, objects }
+        Self { model, actions, predicates, functions, objects }
     }
 
     pub fn object(&self, name: &str) -> Option<ObjectId> {
@@ -47,6 +49,11 @@ impl<'m> Names<'m> {
     /// Reads one ground atom, such as `(on a b)`. An error has no place.
     pub fn atom(&self, text: &str) -> Result<(PredicateId, Vec<ObjectId>), Diagnostic> {
         self.read(text, "predicate", |reader, span, words| reader.atom(span, words))
+    }
+
+    /// Reads one ground function, such as `(fuel truck)`. An error has no place.
+    pub fn function(&self, text: &str) -> Result<(FunctionId, Vec<ObjectId>), Diagnostic> {
+        self.read(text, "function", |reader, span, words| reader.function(span, words))
     }
 
     fn read<T>(
@@ -124,11 +131,34 @@ impl<'a> Reader<'a> {
             let known = predicates.iter().map(|predicate| &*predicate.name);
             return Err(self.unknown("unknown-predicate", "predicate", name, known));
         };
-        let parameters = &predicates[id].parameters;
+        Ok((id, self.call(name, span, words, &predicates[id].parameters)?))
+    }
+
+    fn function(
+        &self,
+        span: Span,
+        words: &[&str],
+    ) -> Result<(FunctionId, Vec<ObjectId>), Diagnostic> {
+        let (functions, name, words) = (&self.names.model.functions, words[0], &words[1..]);
+        let Some(&id) = look_up(&self.names.functions, name) else {
+            let known = functions.iter().map(|function| &*function.name);
+            return Err(self.unknown("unknown-function", "function", name, known));
+        };
+        Ok((id, self.call(name, span, words, &functions[id].parameters)?))
+    }
+
+    /// The arguments of a predicate or a function.
+    fn call(
+        &self,
+        name: &str,
+        span: Span,
+        words: &[&str],
+        parameters: &[Variable],
+    ) -> Result<Vec<ObjectId>, Diagnostic> {
         if parameters.len() != words.len() {
             return Err(wrong_arity(name, parameters.len(), words.len(), span));
         }
-        Ok((id, self.arguments(words, parameters, true)?))
+        self.arguments(words, parameters, true)
     }
 
     fn arguments(

@@ -1,12 +1,13 @@
 //! A state to look at.
 
 use shakey_budget::{Budget, Stop};
-use shakey_pddl::{Model, ObjectId, PredicateId, Step};
+use shakey_pddl::{FunctionId, Model, ObjectId, PredicateId, Step};
 
+use crate::Exact;
 use crate::execution::Execution;
 use crate::relation::Database;
 
-/// The true atoms, the static and the derived ones included.
+/// The true atoms, the static and the derived ones included, and the values of functions.
 pub struct State(Database);
 
 impl State {
@@ -25,6 +26,10 @@ impl State {
 
     pub fn holds(&self, predicate: PredicateId, arguments: &[ObjectId]) -> bool {
         self.0[predicate].holds(arguments.iter().copied())
+    }
+
+    pub fn value(&self, function: FunctionId, arguments: &[ObjectId]) -> Option<&Exact> {
+        self.0.tables.get(function, arguments.iter().copied())
     }
 
     /// The arguments of the true atoms of `predicate`.

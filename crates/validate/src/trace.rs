@@ -2,8 +2,9 @@
 
 use std::fmt;
 
+use itertools::Itertools;
 use shakey_budget::{Budget, Stop};
-use shakey_pddl::{Effect, Model, Number, ObjectId, PredicateId, Step};
+use shakey_pddl::{Action, Effect, Model, Number, ObjectId, PredicateId, Step};
 
 use crate::Exact;
 use crate::execution::{Execution, Undo};
@@ -91,17 +92,24 @@ fn texts<'a>(
 
 /// The predicates that some action changes.
 pub(crate) fn changing_predicates(model: &Model) -> Vec<PredicateId> {
-    let mut pending: Vec<_> = model.actions.iter().flat_map(|action| &action.effects).collect();
-    let mut changed = Vec::new();
-    while let Some(effect) = pending.pop() {
+    let changed = model.actions.iter().flat_map(effects).filter_map(|effect| match effect {
+        Effect::Add(atom) | Effect::Delete(atom) => Some(atom.predicate),
+        _ => None,
+    });
+    changed.sorted_unstable().dedup().collect()
+}
+
+/// Every effect of `action`, at any depth, outer ones first.
+pub fn effects(action: &Action) -> Vec<&Effect> {
+    let mut all: Vec<_> = action.effects.iter().collect();
+    let mut next = 0;
+    while let Some(&effect) = all.get(next) {
         match effect {
-            Effect::Add(atom) | Effect::Delete(atom) => changed.push(atom.predicate),
-            Effect::When(_, inner) | Effect::Forall(_, inner) => pending.extend(inner),
-            Effect::Choice(choice, _) => pending.extend(choice.iter().flat_map(|it| &it.effects)),
-            Effect::Cost(..) | Effect::Update(_) => {}
+            Effect::When(_, inner) | Effect::Forall(_, inner) => all.extend(inner),
+            Effect::Choice(choice, _) => all.extend(choice.iter().flat_map(|it| &it.effects)),
+            _ => {}
         }
+        next += 1;
     }
-    changed.sort_unstable();
-    changed.dedup();
-    changed
+    all
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use shakey_budget::{Budget, Stop};
-use shakey_pddl::{FunctionId, Model, ObjectId, PredicateId, Step};
+use shakey_pddl::{FunctionId, Model, Number, ObjectId, PredicateId, Step};
 
 use crate::execution::{Execution, Prepared, Undo};
 use crate::failure::Instance;
@@ -84,6 +84,29 @@ impl<'m> Walker<'m> {
         tables.defined(function).map(|(cell, value)| (tables.arguments(cell), value))
     }
 
+    /// Gives a function a value, and says whether that is a change.
+    pub fn set_value(&mut self, function: FunctionId, arguments: &[ObjectId], to: Number) -> bool {
+        let Execution { database, derived, .. } = &mut self.execution;
+        let cell = database.tables.cell(function, arguments);
+        derived.invalidate_comparisons();
+        database.tables.replace(cell, Some(to.into())) != Some(to.into())
+    }
+
+    /// Shows the constraints the state that [`Self::set`] and [`Self::set_value`] have made.
+    pub fn record(&mut self, budget: &mut Budget) -> Result<(), Stop> {
+        self.tentatively(|this| this.execution.watch_state(|_| true, budget), |_| true).map(drop)
+    }
+
+    /// Fails if the states so far have broken a constraint for good.
+    pub fn check_past(&mut self, budget: &mut Budget) -> Result<Result<(), Cause>, Stop> {
+        self.execution.check_constraints(false, budget)
+    }
+
+    /// Whether a plan may end here: the goal holds, and the constraints are satisfied.
+    pub fn is_done(&mut self, budget: &mut Budget) -> Result<bool, Stop> {
+        Ok(self.is_goal(budget)? && self.execution.check_constraints(true, budget)?.is_ok())
+    }
+
     /// Whether the goal's condition holds. Constraints play no part in this.
     pub fn is_goal(&mut self, budget: &mut Budget) -> Result<bool, Stop> {
         bind(&mut self.binding, &self.execution.model.goal.variables, &[]);
@@ -126,7 +149,16 @@ impl<'m> Walker<'m> {
 
     /// Applies `step`, or says why it does not apply or which constraints it would break.
     pub fn apply(&mut self, step: &Step, budget: &mut Budget) -> Result<Result<(), Cause>, Stop> {
-        self.tentatively(|this| this.step(step, None, budget), Result::is_ok)
+        self.tentatively(|this| this.lasting_step(step, None, budget), Result::is_ok)
+    }
+
+    /// As [`Self::apply`] for a step that has happened, even if it breaks a constraint.
+    pub fn witness(&mut self, step: &Step, budget: &mut Budget) -> Result<Result<(), Cause>, Stop> {
+        let job = |this: &mut Self| match this.lasting_step(step, None, budget)? {
+            Err(Cause::Broken(_)) => Ok(Ok(())),
+            result => Ok(result),
+        };
+        self.tentatively(job, Result::is_ok)
     }
 
     /// As [`Self::apply`], where `choose` decides how uncertain effects turn out. Returns what the
@@ -138,7 +170,7 @@ impl<'m> Walker<'m> {
         budget: &mut Budget,
     ) -> Result<Result<Exact, Cause>, Stop> {
         let result =
-            self.tentatively(|this| this.step(step, Some(choose), budget), Result::is_ok)?;
+            self.tentatively(|this| this.lasting_step(step, Some(choose), budget), Result::is_ok)?;
         Ok(result.map(|()| self.execution.changes.cost.minus(&self.execution.ledger.cost)))
     }
 
@@ -177,6 +209,25 @@ impl<'m> Walker<'m> {
             .map_err(|cause| Failure { step: None, cause }))
     }
 
+    /// A state that is kept must be able to start a model, whose numbers are small.
+    fn lasting_step(
+        &mut self,
+        step: &Step,
+        choose: Option<&mut Chooser>,
+        budget: &mut Budget,
+    ) -> Result<Result<(), Cause>, Stop> {
+        let result = self.step(step, choose, budget)?;
+        let execution = &self.execution;
+        let big = execution.changes.values.iter().find(|(_, value)| value.to_number().is_none());
+        Ok(match (big, result) {
+            (Some((&cell, _)), Ok(()) | Err(Cause::Broken(_))) => {
+                let span = execution.model.functions[cell.0].span;
+                Err(Cause::Overflow(execution.cell_text(cell), span))
+            }
+            (_, result) => result,
+        })
+    }
+
     fn step(
         &mut self,
         step: &Step,
@@ -202,6 +253,7 @@ impl<'m> Walker<'m> {
         self.execution.ledger = ledger;
         if result.as_ref().is_ok_and(kept) {
             self.journal().clear();
+            self.execution.forget_moments();
             return result;
         }
         self.execution.marks = marks;

@@ -4,6 +4,7 @@ use shakey_pddl::Span;
 
 use super::Chains;
 use crate::need::Need;
+use crate::slopes::Signs;
 
 /// How many links of a long chain are shown at each end.
 const SHOWN: usize = 4;
@@ -43,7 +44,10 @@ impl Chains<'_> {
     /// Why nothing meets `need`.
     fn last_words(&self, need: &Need) -> Vec<(Span, String)> {
         let (model, cause) = (self.relaxation.model, self.cause(need));
-        let mut notes = Vec::from_iter(self.verdict(need));
+        let mut notes = match need {
+            Need::Compare(comparison) => comparison.verdicts(self.relaxation),
+            _ => Vec::from_iter(self.verdict(need)),
+        };
         if let Some(achiever) = self.links[need].closest()
             && let Some((lacking, span)) = achiever.needs.iter().min_by_key(|(n, _)| n != cause)
         {
@@ -55,7 +59,12 @@ impl Chains<'_> {
     fn verdict(&self, need: &Need) -> Option<(Span, String)> {
         let model = self.relaxation.model;
         if let &Need::Value(id, _) = need {
-            let note = format!("{} in :init, so that action never applies", need.fault(model));
+            let outlook = match self.relaxation.movers(id, Signs::default()).next() {
+                Some(_) => "and no action that assigns one can apply first",
+                None if self.links[need].parent.is_some() => "so that action never applies",
+                None => "and no action assigns one",
+            };
+            let note = format!("{} in :init, {outlook}", need.fault(model));
             return Some((model.functions[id].span, note));
         }
         let &Need::Literal(id, ref arguments, positive) = need else { return None };

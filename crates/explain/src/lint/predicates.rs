@@ -2,6 +2,7 @@
 
 use index_vec::{IndexVec, index_vec};
 use shakey_pddl::{Condition, Diagnostic, Effect, Formula, Model, PredicateId};
+use shakey_validate::operands;
 
 use crate::listed;
 use crate::survey::{self, leaves, required};
@@ -78,12 +79,22 @@ fn added(model: &Model) -> IndexVec<PredicateId, bool> {
     survey::writes(model).iter().map(|writes| writes.iter().any(|write| write.adds)).collect()
 }
 
-/// Every precondition, effect condition, rule body and goal.
+/// Every precondition, effect condition, rule body, goal, constraint and preference.
 fn conditions(model: &Model) -> impl Iterator<Item = &Condition> {
     let effects = model.actions.iter().flat_map(survey::effects);
     let whens = effects
         .filter_map(|effect| if let Effect::When(when, _) = effect { Some(when) } else { None });
     let bodies = model.rules.iter().map(|rule| &rule.body);
     let preconditions = model.actions.iter().map(|action| &action.precondition);
-    preconditions.chain(whens).chain(bodies).chain([&model.goal.condition])
+    let wishes =
+        model.actions.iter().flat_map(|action| &action.preferences).map(|it| &it.condition);
+    let parts = model.constraints.iter().flat_map(|constraint| &constraint.parts);
+    let operands = parts.map(|part| operands(&part.modality));
+    let operands = operands.flat_map(|(first, second)| [first].into_iter().chain(second));
+    preconditions
+        .chain(whens)
+        .chain(bodies)
+        .chain([&model.goal.condition])
+        .chain(wishes)
+        .chain(operands)
 }

@@ -9,6 +9,7 @@ use shakey_pddl::{Action, ActionId, Diagnostic, Effect, PredicateId};
 use super::predicates;
 use crate::diagnosis::unreachable_goal;
 use crate::listed;
+use crate::need::{Evaluator, Need};
 use crate::relaxation::Relaxation;
 use crate::survey::{self, ground, required};
 
@@ -19,6 +20,7 @@ pub fn check(
 ) -> Result<(), Stop> {
     for action in relaxation.model.actions.indices() {
         found.extend(missing_value(relaxation, action, budget)?);
+        found.extend(zero_divisor(relaxation, action, budget)?);
     }
     let is_stuck = !relaxation.unmet(&relaxation.model.goal, budget)?.is_empty();
     let idle = if is_stuck { idle(relaxation).collect() } else { oddly_idle(relaxation) };
@@ -38,18 +40,46 @@ fn missing_value(
     budget: &mut Budget,
 ) -> Result<Option<Diagnostic>, Stop> {
     let (model, action) = (relaxation.model, &relaxation.model.actions[id]);
-    for lookup in survey::lookups(&action.effects) {
+    for lookup in survey::lookups(action) {
         for step in relaxation.steps(id) {
             budget.tick(100)?;
             let values: Vec<_> = step.iter().copied().map(Some).collect();
             let arguments = ground(lookup.terms, &values);
-            if !relaxation.is_defined(lookup.function, &arguments) {
+            // Nobody gives the distance from a place to itself.
+            if !relaxation.is_defined(lookup.function, &arguments) && arguments.iter().all_unique()
+            {
                 let value = model.ground_text(&model.functions[lookup.function].name, &arguments);
                 let step = model.ground_text(&action.name, step);
                 let message = format!("{value} has no value, so {step} can never apply");
                 let warning =
                     Diagnostic::warning("missing-value", message).label(lookup.span, "read here");
                 return Ok(Some(warning.help(format!("add `(= {value} NUMBER)` to :init"))));
+            }
+        }
+    }
+    Ok(None)
+}
+
+fn zero_divisor(
+    relaxation: &Relaxation,
+    id: ActionId,
+    budget: &mut Budget,
+) -> Result<Option<Diagnostic>, Stop> {
+    let (model, action) = (relaxation.model, &relaxation.model.actions[id]);
+    let mut evaluator = Evaluator::new(relaxation, &action.variables, budget);
+    for is_zero in &relaxation.zero_divisors[id] {
+        for step in relaxation.steps(id) {
+            evaluator
+                .values
+                .iter_mut()
+                .zip(step)
+                .for_each(|(value, &object)| *value = Some(object));
+            if let [(Need::Compare(comparison), span)] = &evaluator.needs(is_zero, false)?[..] {
+                let (divisor, step) =
+                    (comparison.divisor(model), model.ground_text(&action.name, step));
+                let message = format!("{divisor} is always zero, so {step} can never apply");
+                let warning = Diagnostic::warning("division-by-zero", message);
+                return Ok(Some(warning.label(*span, "divides by it")));
             }
         }
     }

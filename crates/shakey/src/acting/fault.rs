@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use shakey_validate::Cause;
+use shakey_validate::{Cause, Unmet};
 
 /// How many false conditions the text names.
 const LISTED: usize = 5;
@@ -10,16 +10,23 @@ const LISTED: usize = 5;
 /// The first place at which a plan fails.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
-    /// The index, from 0, and the text of the step that does not apply; `None` for the goal.
+    /// The index, from 0, and the text of the step that fails; `None` for the end.
     pub step: Option<(usize, String)>,
-    /// The conditions that are false at that point.
+    /// The conditions that are false at that point, or the constraints that are broken.
     pub unmet: Vec<String>,
+    /// What fails if no step does.
+    subject: &'static str,
     cause: String,
 }
 
 impl Fault {
     pub(super) fn new(step: Option<(usize, String)>, cause: Cause) -> Self {
         let (mut unmet, mut listed) = (Vec::new(), String::new());
+        let subject = match cause {
+            Cause::Unmet(_) => "the goal",
+            Cause::Broken(_) => "the plan",
+            _ => "the metric",
+        };
         match cause {
             Cause::Arguments => unreachable!("reading a step checks its arguments"),
             Cause::Undefined(value, _) => listed += &format!("needs {value}, which has no value"),
@@ -33,14 +40,16 @@ impl Fault {
                 unmet.extend(breaches.into_iter().map(|breach| breach.text));
             }
             Cause::Unmet(conditions) => {
+                let needs: Vec<_> =
+                    conditions.iter().take(LISTED).map(Unmet::with_readings).collect();
+                listed += &format!("needs {}", needs.join(" and "));
                 unmet.extend(conditions.into_iter().map(|condition| condition.text));
-                listed += &format!("needs {}", unmet[..unmet.len().min(LISTED)].join(" and "));
                 if unmet.len() > LISTED {
                     listed += &format!(" and {} more", unmet.len() - LISTED);
                 }
             }
         }
-        Self { step, unmet, cause: listed }
+        Self { step, unmet, subject, cause: listed }
     }
 
     /// What is wrong, without the subject: `needs (clear a)`.
@@ -53,7 +62,7 @@ impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.step {
             Some((index, step)) => write!(f, "step {}, {step}, {}", index + 1, self.cause),
-            None => write!(f, "the goal {}", self.cause),
+            None => write!(f, "{} {}", self.subject, self.cause),
         }
     }
 }

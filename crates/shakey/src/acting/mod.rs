@@ -9,6 +9,7 @@ mod monitor;
 mod observation;
 mod repair;
 mod replanner;
+mod taste;
 mod world;
 
 pub use diff::Change;

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use shakey_pddl::Step;
 use shakey_validate::Kernels;
 
+use super::taste::{has_wishes, is_better, is_thrifty};
 use super::{Fault, Observation, Replanner, World};
 use crate::{Budget, Error, Report, Source, Stop};
 
@@ -92,7 +93,7 @@ pub enum Standing {
     Repaired,
     /// The plan is new.
     Replanned,
-    /// The goal holds.
+    /// The goal holds, the constraints are satisfied, and the plan has nothing more to gain.
     GoalReached,
     /// Proved: as things are, there is no plan.
     Unsolvable,
@@ -124,10 +125,10 @@ impl Monitor {
     }
 
     /// Records that a step has been done, with its usual effects. It must apply, but need not be
-    /// the plan's next.
+    /// the plan's next. If it breaks a constraint, there is no plan from then on.
     pub fn done(&mut self, step: &str) -> Result<(), Error> {
         let step = self.world.step(step)?;
-        self.world.take(&step)?;
+        self.world.witness(&step)?;
         let place = self.steps.iter().position(|planned| *planned == step);
         if place == Some(0) {
             self.skip(1);
@@ -146,10 +147,12 @@ impl Monitor {
 
     /// As [`World::observe`].
     pub fn observe(&mut self, observation: &Observation) -> Result<(), Error> {
-        let changed = self.world.absorb(observation)?;
-        if changed.iter().any(|atom| self.kernels.may_set(atom, self.steps.len())) {
+        let (atoms, functions) = self.world.absorb(observation)?;
+        if atoms.iter().any(|atom| self.kernels.may_set(atom, self.steps.len()))
+            || functions.iter().any(|&id| self.world.model().functions[id].is_fluent)
+        {
             self.news = self.news.max(News::Progress);
-        } else if !changed.is_empty() || !observation.objects.is_empty() {
+        } else if atoms.len() + functions.len() + observation.objects.len() > 0 {
             self.news = self.news.max(News::Elsewhere);
         }
         Ok(())
@@ -173,12 +176,18 @@ impl Monitor {
     /// After an [`Error::Stopped`] the monitor is still sound, and may be asked again.
     pub fn advise(&mut self, budget: &mut Budget) -> Result<Advice, Error> {
         let last = std::mem::replace(&mut self.last, Last::NoPlan);
-        if self.world.is_goal(budget)? {
-            self.skip(self.steps.len());
-            (self.news, self.last) = (News::None, Last::Plan);
-            return Ok(self.advice(Standing::GoalReached, "the goal holds".into(), None));
+        if let Some(fault) = self.world.past_fault(budget)? {
+            let reason = format!("there is no plan: what has happened {}", fault.cause());
+            let (standing, fault) = (Standing::Unsolvable, Some(fault));
+            return Ok(Advice { standing, plan: Vec::new(), reason, fault });
+        }
+        if self.world.is_goal(budget)? && is_thrifty(self.world.model()) {
+            return Ok(self.finish());
         }
         let mut advice = self.review(budget)?;
+        if advice.standing != Standing::Unsolvable && self.is_spent(budget)? {
+            return Ok(self.finish());
+        }
         if advice.standing == Standing::Unsolvable {
             return Ok(advice);
         }
@@ -199,6 +208,23 @@ impl Monitor {
         Ok(advice)
     }
 
+    /// Whether to stop here is as good as to go on with the plan, which works.
+    fn is_spent(&mut self, budget: &mut Budget) -> Result<bool, Error> {
+        if is_thrifty(self.world.model()) || !self.world.is_goal(budget)? {
+            return Ok(false);
+        }
+        let now = self.world.rehearse(&[], budget)?;
+        let later = self.world.rehearse(self.steps.make_contiguous(), budget)?;
+        Ok(matches!((now, later), (Ok(now), Ok(later))
+            if !is_better(self.world.model(), &later.score, &now.score)))
+    }
+
+    fn finish(&mut self) -> Advice {
+        self.skip(self.steps.len());
+        (self.news, self.last) = (News::None, Last::Plan);
+        self.advice(Standing::GoalReached, "the goal holds".into(), None)
+    }
+
     fn review(&mut self, budget: &mut Budget) -> Result<Advice, Error> {
         let (length, holds) = (self.steps.len(), "the plan still holds".to_owned());
         if self.news == News::None
@@ -207,30 +233,55 @@ impl Monitor {
         {
             return Ok(self.advice(Standing::OnTrack, holds, None));
         }
-        if self.news != News::Goal {
-            for left in self.kernels.satisfied(self.world.walker(), length) {
-                let remainder = &self.steps.make_contiguous()[length - left..];
-                let Ok(rehearsal) = self.world.rehearse(remainder, budget)? else { continue };
-                self.skip(length - left);
-                let standing = self.drop_idle(&rehearsal.idle);
-                // The steps that only served the idle ones can go too.
-                if standing == Standing::Repaired
-                    && let Ok(Some((steps, _))) =
-                        self.replanner.mend(&self.world, self.steps.make_contiguous(), true, budget)
-                    && steps.len() < self.steps.len()
-                    && self.world.rehearse(&steps, &mut Budget::default())?.is_ok()
-                {
-                    self.adopt(steps);
-                }
-                let reason = match length - self.steps.len() {
-                    0 => holds,
-                    1 => "1 step is no longer needed".into(),
-                    count => format!("{count} steps are no longer needed"),
-                };
-                return Ok(self.advice(standing, reason, None));
+        let idle = if self.news == News::Goal { None } else { self.skip_ahead(budget)? };
+        let Some(idle) = idle else { return self.revise(budget) };
+        let standing = self.tidy(&idle, budget)?;
+        let reason = match length - self.steps.len() {
+            0 => holds,
+            1 => "1 step is no longer needed".into(),
+            count => format!("{count} steps are no longer needed"),
+        };
+        Ok(self.advice(standing, reason, None))
+    }
+
+    /// Goes on with the shortest remainder of the plan that works and is no worse than the whole.
+    /// Returns those of its steps that change nothing.
+    fn skip_ahead(&mut self, budget: &mut Budget) -> Result<Option<Vec<usize>>, Error> {
+        let (steps, world) = (&*self.steps.make_contiguous(), &mut self.world);
+        let whole =
+            if is_thrifty(world.model()) { None } else { world.rehearse(steps, budget)?.ok() };
+        // To do nothing often works then, but is no sign that the plan's work is done.
+        if whole.is_none() && has_wishes(world.model()) {
+            return Ok(None);
+        }
+        for left in self.kernels.satisfied(world.walker(), steps.len()) {
+            let done = steps.len() - left;
+            if let Ok(rest) = world.rehearse(&steps[done..], budget)?
+                && whole.as_ref().is_none_or(|it| !is_better(world.model(), &it.score, &rest.score))
+            {
+                self.skip(done);
+                return Ok(Some(rest.idle));
             }
         }
-        self.revise(budget)
+        Ok(None)
+    }
+
+    /// Removes the `idle` steps, and those that only served them.
+    fn tidy(&mut self, idle: &[usize], budget: &mut Budget) -> Result<Standing, Error> {
+        if idle.is_empty() || has_wishes(self.world.model()) {
+            return Ok(Standing::OnTrack);
+        }
+        let busy =
+            self.steps.iter().enumerate().filter(|(place, _)| idle.binary_search(place).is_err());
+        self.adopt(busy.map(|(_, step)| step.clone()).collect());
+        if let Ok(Some((steps, _))) =
+            self.replanner.mend(&self.world, self.steps.make_contiguous(), true, budget)
+            && steps.len() < self.steps.len()
+            && self.world.rehearse(&steps, &mut Budget::default())?.is_ok()
+        {
+            self.adopt(steps);
+        }
+        Ok(Standing::Repaired)
     }
 
     fn revise(&mut self, budget: &mut Budget) -> Result<Advice, Error> {
@@ -250,10 +301,15 @@ impl Monitor {
             Ok(found) if found.steps == old => {
                 Ok(self.advice(Standing::OnTrack, "the plan still holds".into(), None))
             }
+            Ok(found) if has_wishes(self.world.model()) && old.ends_with(&found.steps) => {
+                let (count, reason) = (old.len() - found.steps.len(), "the rest of the plan holds");
+                self.skip(count);
+                Ok(self.advice(Standing::OnTrack, reason.into(), None))
+            }
             Ok(found) => {
-                self.adopt(found.steps);
                 let standing =
                     if found.is_replanned { Standing::Replanned } else { Standing::Repaired };
+                self.adopt(found.steps);
                 Ok(self.advice(standing, reason, fault))
             }
             Err(diagnostics) => {
@@ -265,17 +321,6 @@ impl Monitor {
                 Ok(Advice { standing: Standing::Unsolvable, plan: Vec::new(), reason, fault })
             }
         }
-    }
-
-    /// Removes the steps at these ascending places, which would change nothing.
-    fn drop_idle(&mut self, idle: &[usize]) -> Standing {
-        if idle.is_empty() {
-            return Standing::OnTrack;
-        }
-        let busy =
-            self.steps.iter().enumerate().filter(|(place, _)| idle.binary_search(place).is_err());
-        self.adopt(busy.map(|(_, step)| step.clone()).collect());
-        Standing::Repaired
     }
 
     fn adopt(&mut self, steps: Vec<Step>) {

@@ -2,7 +2,7 @@
 
 use shakey_pddl::{FileId, Object, TypeId, did_you_mean};
 
-use crate::{Diagnostic, Model, Span};
+use crate::{Diagnostic, Model, Number, Span};
 
 /// What has been seen. Whatever it does not mention stays as it was.
 ///
@@ -21,6 +21,8 @@ pub struct Observation {
     pub true_facts: Vec<String>,
     /// Facts that are false.
     pub false_facts: Vec<String>,
+    /// Functions, such as `(fuel truck)`, and their values. They may be static in the domain.
+    pub values: Vec<(String, Number)>,
 }
 
 impl Observation {
@@ -39,6 +41,12 @@ impl Observation {
     /// Adds to [`Self::false_facts`].
     pub fn is_false(mut self, fact: impl Into<String>) -> Self {
         self.false_facts.push(fact.into());
+        self
+    }
+
+    /// Adds to [`Self::values`].
+    pub fn value(mut self, function: impl Into<String>, value: Number) -> Self {
+        self.values.push((function.into(), value));
         self
     }
 }

@@ -4,16 +4,18 @@ use shakey_budget::{MILLISECOND, Work};
 use shakey_pddl::Step;
 use shakey_search::repair::{OldPlan, changes};
 use shakey_search::{Instance, improve};
+use shakey_validate::Score;
 
 use super::diff::diff;
+use super::taste::{has_wishes, is_far_better};
 use super::{Change, Fault, Replanner, World};
 use crate::{
-    Budget, Diagnostic, Error, Number, Outcome, Plan, Problem, Report, Severity, SolveOptions,
-    Solved, Source, Stop,
+    Budget, Diagnostic, Error, Outcome, Plan, Problem, Report, Severity, SolveOptions, Solved,
+    Source, Stop,
 };
 
-/// A large repair is given up for a new plan if it costs more than this many times as much.
-const DEAREST: f64 = 1.2;
+/// The extra work for a new plan where there is a metric to improve on, which `solve` then does.
+const WISHING: Work = 2000 * MILLISECOND;
 
 /// The result of [`Problem::repair`].
 #[derive(Clone, Debug)]
@@ -54,7 +56,7 @@ impl Repair {
 /// A plan that has passed the validator.
 pub(super) struct Found {
     pub steps: Vec<Step>,
-    pub cost: Number,
+    pub score: Score,
     pub is_replanned: bool,
 }
 
@@ -87,6 +89,7 @@ impl Problem {
 impl World {
     /// The plan that [`Problem::solve`] finds.
     pub(super) fn first_plan(&self, budget: &mut Budget) -> Result<Answer, Error> {
+        self.check_certain()?;
         self.answer(self.problem().solve(&SolveOptions::default(), budget, &mut |_| {})?)
     }
 
@@ -95,11 +98,16 @@ impl World {
             Outcome::Solved(plan) => {
                 let steps =
                     plan.steps.iter().map(|step| self.step(step)).collect::<Result<_, _>>()?;
-                Ok(Ok(Found { steps, cost: plan.cost, is_replanned: true }))
+                let score = Score { cost: plan.cost, violations: plan.violations };
+                Ok(Ok(Found { steps, score, is_replanned: true }))
             }
             Outcome::Stopped(stop) => Err(stop.into()),
             Outcome::Unsolvable => Ok(Err(solved.diagnostics)),
-            outcome => unreachable!("the default search cannot end with {outcome:?}"),
+            // Without a bound or a named search, only numbers that overflow leave the matter open.
+            Outcome::GaveUp | Outcome::NoPlanWithinBound => {
+                let message = "no plan was found, but one with very long numbers may exist";
+                Err(Error::Unsupported(Report::error("number-overflow", message)))
+            }
         }
     }
 
@@ -131,7 +139,7 @@ impl Replanner {
         let steps: Vec<_> = lines.iter().flatten().cloned().collect();
         let (answer, mut fault) = match world.rehearse(&steps, budget)? {
             Ok(rehearsal) => {
-                (Ok(Found { steps, cost: rehearsal.score.cost, is_replanned: false }), None)
+                (Ok(Found { steps, score: rehearsal.score, is_replanned: false }), None)
             }
             Err(fault) => (self.revise(world, &steps, false, budget)?, Some(fault)),
         };
@@ -142,11 +150,11 @@ impl Replanner {
         let found = answer.map_err(|reasons| report.diagnostics.extend(reasons)).ok();
         let is_replanned = found.as_ref().is_some_and(|found| found.is_replanned);
         let unit_cost = world.model().metric.is_none();
-        let plan = found.map(|Found { steps, cost, .. }| Plan {
+        let plan = found.map(|Found { steps, score, .. }| Plan {
             steps: world.texts(&steps),
-            cost,
-            maximize: world.problem().maximizes(),
-            violations: Vec::new(),
+            cost: score.cost,
+            maximize: world.base().maximizes(),
+            violations: score.violations,
             optimal: false,
             unit_cost,
         });
@@ -166,24 +174,27 @@ impl Replanner {
         tidies: bool,
         budget: &mut Budget,
     ) -> Result<Answer, Error> {
-        let Some((steps, ration)) = self.mend(world, old, tidies, budget)? else {
+        world.check_certain()?;
+        let has_wishes = has_wishes(world.model());
+        let Some((steps, ration)) = self.mend(world, old, tidies && !has_wishes, budget)? else {
             return self.replan(world, budget);
         };
         // No limit applies here, so that a plan that was found is never lost.
         let rehearsal = world.rehearse(&steps, &mut Budget::default())?;
-        let cost = rehearsal
-            .map_err(|fault| Error::Internal(format!("a repair is wrong: {fault}")))?
-            .score
-            .cost;
-        let changed = changes(old, &steps);
-        let mended = Found { is_replanned: changed == old.len() + steps.len(), steps, cost };
-        if changed <= 3 + old.len() / 5 {
+        let wrong = |fault| Error::Internal(format!("a repair is wrong: {fault}"));
+        let (score, changed) = (rehearsal.map_err(wrong)?.score, changes(old, &steps));
+        let mended = Found { is_replanned: changed == old.len() + steps.len(), steps, score };
+        // Mending sees only what is required, so even a small repair may give up what is wished.
+        if changed <= 3 + old.len() / 5 && !has_wishes {
             return Ok(Ok(mended));
         }
+        let world = &*world;
         let is_better = |new: &Found| {
-            changes(old, &new.steps) < changed || cost.to_f64() > DEAREST * new.cost.to_f64()
+            changes(old, &new.steps) < changed
+                || is_far_better(world.model(), &new.score, &mended.score)
         };
-        match budget.attempt(4 * ration, |budget| Ok(self.replan(world, budget))) {
+        let ration = 4 * ration + if has_wishes { WISHING } else { 0 };
+        match budget.attempt(ration, |budget| Ok(self.replan(world, budget))) {
             Ok(Some(Ok(Ok(new)))) if is_better(&new) => Ok(Ok(new)),
             Ok(Some(Err(error @ Error::Internal(_)))) => Err(error),
             _ => Ok(Ok(mended)),

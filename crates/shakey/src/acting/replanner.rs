@@ -1,6 +1,7 @@
 //! Ground once, solve often.
 
 use shakey_budget::{MILLISECOND, Work};
+use shakey_compile::{Aim, Core};
 use shakey_ground::{GroundError, Grounding, NeedsRegrounding, Scope};
 use shakey_heuristics::landmarks::Tracker;
 use shakey_heuristics::relaxation::Relaxation;
@@ -10,6 +11,7 @@ use shakey_search::eager::Guide;
 use shakey_task::{FactId, Query, Space};
 
 use super::World;
+use super::taste::is_classical;
 use super::world::Version;
 use crate::solve::{Reused, progress};
 use crate::{Budget, Error, Event, Heuristic, Outcome, Report, SolveOptions, Solved, Stop};
@@ -20,7 +22,8 @@ const MAX_GROUNDING: Work = 3000 * MILLISECOND;
 /// Solves a changing [`World`] again and again.
 ///
 /// It keeps the ground task, its successor index and its relaxation. Each call checks that the
-/// world still meets what they assumed, and grounds again if not.
+/// world still meets what they assumed, and grounds again if not. A task with numeric fluents,
+/// constraints or preferences is always grounded again.
 ///
 /// ```
 /// use shakey::{Budget, Outcome, Problem, Replanner, SolveOptions, World};
@@ -50,7 +53,10 @@ pub struct Replanner {
 pub(super) struct Kept {
     compiled: Compiled,
     objects: Version,
+    values: Version,
     goal: Version,
+    /// Otherwise it serves only the state that it was grounded in.
+    is_classical: bool,
     /// What grounding took, which is the yardstick for every ration.
     pub work: Work,
     relaxation: Option<(Vec<FactId>, Relaxation)>,
@@ -79,6 +85,7 @@ impl Replanner {
         progress::watch(options.progress, budget, observe, |budget, observe| {
             let problem = world.problem();
             if options.suit_reuse()
+                && is_classical(world.model())
                 && let Ok(Some((kept, query))) = self.prepare(world, budget, observe)
             {
                 let ration = 8 * kept.work + 50 * MILLISECOND;
@@ -101,7 +108,8 @@ impl Replanner {
 
     /// What `heuristic` makes of the world's state; `None` if it proves the goal out of reach.
     ///
-    /// The value is in the metric's units, except that goals and landmarks are counted.
+    /// The value is in the metric's units, except that goals and landmarks are counted. With
+    /// preferences, it counts the steps to what is required.
     ///
     /// ```
     /// use shakey::{Budget, Heuristic, Problem, Replanner, World};
@@ -155,7 +163,9 @@ impl Replanner {
 
     /// Does ahead of time what the first solve or repair would have to.
     pub(super) fn warm_up(&mut self, world: &World, budget: &mut Budget) -> Result<(), Error> {
-        if let Some((kept, query)) = self.prepare(world, budget, &mut |_| {})? {
+        if is_classical(world.model())
+            && let Some((kept, query)) = self.prepare(world, budget, &mut |_| {})?
+        {
             kept.reused(&query, budget)?;
         }
         Ok(())
@@ -174,10 +184,13 @@ impl Replanner {
             return Ok(None);
         }
         self.kept = None;
+        world.check_certain()?;
         observe(Event::Grounding);
         let (model, start) = (world.current_model(), budget.work());
         let grounded = budget.attempt(MAX_GROUNDING, |budget| {
-            match shakey_ground::ground(&model, Scope::Reusable, budget) {
+            // The steps that settle preferences would be no steps of a plan.
+            let aim = if model.preferences.is_empty() { Aim::Cheap } else { Aim::AnyPlan };
+            match Core::new(&model, aim, budget)?.ground(Scope::Reusable, budget) {
                 Err(
                     GroundError::Explodes { .. }
                     | GroundError::FormulaExplodes { .. }
@@ -195,13 +208,12 @@ impl Replanner {
         let query = grounding.query.clone();
         let compiled =
             Compiled::try_new(grounding, |grounding| Space::new(&grounding.task, budget))?;
-        let (objects, goal, work) =
-            (world.objects.clone(), world.goal.clone(), budget.work() - start);
+        let [objects, values, goal] =
+            [&world.objects, &world.values, &world.goal].map(Version::clone);
+        let (work, is_classical) = (budget.work() - start, is_classical(world.model()));
         self.groundings += 1;
-        Ok(Some((
-            self.kept.insert(Kept { compiled, objects, goal, work, relaxation: None }),
-            query,
-        )))
+        let kept = Kept { compiled, objects, values, goal, is_classical, work, relaxation: None };
+        Ok(Some((self.kept.insert(kept), query)))
     }
 }
 
@@ -229,7 +241,10 @@ impl Kept {
     }
 
     fn query(&self, world: &World) -> Result<Query, NeedsRegrounding> {
-        if self.objects != world.objects {
+        if self.objects != world.objects
+            || self.values != world.values
+            || !(self.is_classical && is_classical(world.model()))
+        {
             return Err(NeedsRegrounding);
         }
         let goal = (self.goal != world.goal).then_some(&world.model().goal.condition);

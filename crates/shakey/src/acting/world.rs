@@ -1,19 +1,26 @@
 //! A problem in its current state.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use shakey_pddl::{Loaded, ObjectId, PredicateId, Quoted, Step, Tuples};
-use shakey_validate::{Failure, Names, Rehearsal, Walker};
+use shakey_pddl::{Effect, Expression, FunctionId, Loaded, ObjectId, PredicateId, Quoted, Step};
+use shakey_policy::determinise::first_choice;
+use shakey_validate::{Cause, Failure, Names, Rehearsal, Walker, leaves};
 
 use super::observation::{declare, find_type};
 use super::{Fault, Observation};
-use crate::{Budget, Diagnostic, Error, Model, Problem, Report, Sources, Stop};
+use crate::validate::refusal;
+use crate::{Budget, Diagnostic, Error, Model, Number, Problem, Report, Sources, Stop};
 
 pub(super) type Atom = (PredicateId, Vec<ObjectId>);
 
-/// A problem whose state, objects and goal can change. It is never grounded.
+/// A function with its arguments.
+type Quantity = (FunctionId, Vec<ObjectId>);
+
+/// A problem whose state, objects and goal can change. It is never grounded. It remembers what the
+/// states that it has been in mean to the constraints and preferences.
 ///
 /// A call that fails changes nothing. Calls that take no budget run to their end.
 ///
@@ -37,8 +44,10 @@ pub struct World {
     cell: Cell,
     /// How many of the sources the problem was loaded from. A new goal's text follows them.
     files: usize,
-    /// These are renewed when an object appears, and when the goal is set.
+    /// These are renewed when an object appears, when a value is seen to have changed, and when
+    /// the goal is set.
     pub(super) objects: Version,
+    pub(super) values: Version,
     pub(super) goal: Version,
 }
 
@@ -68,12 +77,12 @@ struct Parts<'m> {
 impl World {
     /// Starts in the problem's initial state.
     pub fn new(problem: Problem, budget: &mut Budget) -> Result<Self, Error> {
-        let (files, objects, goal) =
-            (problem.sources().len(), Version::default(), Version::default());
-        Ok(Self { cell: build(problem, budget)?, files, objects, goal })
+        let (files, (objects, values, goal)) = (problem.sources().len(), Default::default());
+        Ok(Self { cell: build(problem, budget)?, files, objects, values, goal })
     }
 
-    /// The problem that starts in the current state, to validate plans for, explain or solve.
+    /// The problem that starts in the current state, to validate plans for, explain or solve. Its
+    /// constraints are what the original ones still ask for.
     pub fn problem(&self) -> Problem {
         let base = self.cell.borrow_owner();
         base.with(self.current_model(), Arc::clone(&base.warnings().sources))
@@ -96,9 +105,27 @@ impl World {
         Ok(self.walk(|walker| walker.holds(predicate, &arguments, budget))?)
     }
 
-    /// Whether the goal holds.
+    /// The value of a function such as `(fuel truck)`, if it has one.
+    pub fn value(&self, function: &str) -> Result<Option<Number>, Error> {
+        let (id, arguments) = self.quantity(function)?;
+        Ok(self.walker().value(id, &arguments).and_then(|value| value.to_number()))
+    }
+
+    /// The functions that have a value, sorted. Static ones are among them.
+    pub fn values(&self) -> Vec<(String, Number)> {
+        let (model, mut values) = (self.model(), Vec::new());
+        for (id, function) in model.functions.iter_enumerated() {
+            values.extend(self.walker().values(id).filter_map(|(arguments, value)| {
+                Some((model.ground_text(&function.name, arguments), value.to_number()?))
+            }));
+        }
+        values.sort_unstable();
+        values
+    }
+
+    /// Whether a plan may end here: the goal holds, and every constraint is satisfied.
     pub fn is_goal(&mut self, budget: &mut Budget) -> Result<bool, Error> {
-        Ok(self.walk(|walker| walker.is_goal(budget))?)
+        Ok(self.walk(|walker| walker.is_done(budget))?)
     }
 
     /// The steps that apply, in the order in which their actions and objects are declared.
@@ -107,9 +134,12 @@ impl World {
         Ok(self.texts(&steps))
     }
 
-    /// Applies a step such as `(stack a b)`. One that does not apply is an [`Error::Input`].
+    /// Applies a step such as `(stack a b)`. One that does not apply, or would break a constraint,
+    /// is an [`Error::Input`].
     pub fn apply(&mut self, step: &str) -> Result<(), Error> {
-        self.take(&self.step(step)?)
+        let step = self.step(step)?;
+        let result = self.walk(|walker| walker.apply(&step, &mut Budget::default()))?;
+        result.map_err(|cause| self.rejection(&step, cause))
     }
 
     /// Takes in what has been seen.
@@ -129,8 +159,11 @@ impl World {
         Ok(())
     }
 
-    /// [`Self::observe`], which returns the atoms that changed.
-    pub(super) fn absorb(&mut self, observation: &Observation) -> Result<Vec<Atom>, Error> {
+    /// [`Self::observe`], which returns the atoms and the functions that changed.
+    pub(super) fn absorb(
+        &mut self,
+        observation: &Observation,
+    ) -> Result<(Vec<Atom>, Vec<FunctionId>), Error> {
         let larger = self.with_objects(&observation.objects)?;
         let read = |fact: &String| larger.as_ref().unwrap_or(self).basic_atom(fact);
         let trues: FxHashSet<_> =
@@ -147,11 +180,39 @@ impl World {
             news.push((atom, false));
         }
         news.extend(trues.into_iter().map(|atom| (atom, true)));
+        let mut values = larger.as_ref().unwrap_or(self).readings(&observation.values)?;
         if let Some(larger) = larger {
             *self = larger;
         }
-        self.walk(|walker| news.retain(|((id, objects), value)| walker.set(*id, objects, *value)));
-        Ok(news.into_iter().map(|(atom, _)| atom).collect())
+        self.walk(|walker| {
+            news.retain(|((id, objects), value)| walker.set(*id, objects, *value));
+            values.retain(|(id, objects), value| walker.set_value(*id, objects, *value));
+            walker.record(&mut Budget::default())
+        })?;
+        if !values.is_empty() {
+            self.values = Version::default();
+        }
+        let atoms = news.into_iter().map(|(atom, _)| atom).collect();
+        Ok((atoms, values.into_keys().map(|(id, _)| id).collect()))
+    }
+
+    fn readings(&self, values: &[(String, Number)]) -> Result<BTreeMap<Quantity, Number>, Error> {
+        let mut readings = BTreeMap::new();
+        for (text, value) in values {
+            let quantity = self.quantity(text)?;
+            if *value < Number::ZERO && is_price(self.model(), quantity.0) {
+                let error = Diagnostic::error("negative-cost", "a cost cannot be negative");
+                return Err(about(text, error));
+            }
+            if readings.insert(quantity, *value).is_some_and(|other| other != *value) {
+                return Err(about(text, Diagnostic::error("contradiction", "it has two values")));
+            }
+        }
+        Ok(readings)
+    }
+
+    fn quantity(&self, text: &str) -> Result<Quantity, Error> {
+        self.names().function(text).map_err(|error| about(text, error))
     }
 
     /// The world that also has `objects`, unless none of them is new.
@@ -184,6 +245,7 @@ impl World {
             cell,
             files: self.files,
             objects: Version::default(),
+            values: self.values.clone(),
             goal: self.goal.clone(),
         }))
     }
@@ -202,15 +264,30 @@ impl World {
         self.names().step(text).map_err(|error| about(text, error))
     }
 
-    pub(super) fn take(&mut self, step: &Step) -> Result<(), Error> {
-        self.walk(|walker| walker.apply(step, &mut Budget::default()))?.map_err(|cause| {
-            let message = format!(
-                "{} does not apply: it {}",
-                self.text(step),
-                Fault::new(None, cause).cause()
-            );
-            refuse(Diagnostic::error("not-applicable", message))
-        })
+    /// Applies a step that has happened, even if it breaks a constraint.
+    pub(super) fn witness(&mut self, step: &Step) -> Result<(), Error> {
+        let result = self.walk(|walker| walker.witness(step, &mut Budget::default()))?;
+        result.map_err(|cause| self.rejection(step, cause))
+    }
+
+    fn rejection(&self, step: &Step, cause: Cause) -> Error {
+        if let Some(refusal) = refusal(&cause) {
+            return Error::Unsupported(self.base().report(vec![refusal]));
+        }
+        let (step, fault) = (self.text(step), Fault::new(None, cause));
+        let message = format!("{step} does not apply: it {}", fault.cause());
+        refuse(Diagnostic::error("not-applicable", message))
+    }
+
+    /// Refuses a task whose actions have several outcomes, since no plan is sure to solve it.
+    pub(super) fn check_certain(&self) -> Result<(), Error> {
+        let refusal = first_choice(self.model()).and_then(|span| refusal(&Cause::Uncertain(span)));
+        refusal.map_or(Ok(()), |it| Err(Error::Unsupported(self.base().report(vec![it]))))
+    }
+
+    /// The constraint, if any, that the past has broken for good.
+    pub(super) fn past_fault(&mut self, budget: &mut Budget) -> Result<Option<Fault>, Stop> {
+        Ok(self.walk(|walker| walker.check_past(budget))?.err().map(|it| Fault::new(None, it)))
     }
 
     /// How `plan` would go from the current state.
@@ -243,15 +320,7 @@ impl World {
     }
 
     pub(super) fn current_model(&self) -> Model {
-        let mut model = self.model().clone();
-        model
-            .init
-            .iter_mut()
-            .for_each(|tuples| *tuples = Tuples { arity: tuples.arity, ..Tuples::default() });
-        for (predicate, arguments) in self.walker().atoms() {
-            model.init[predicate].push(arguments, model.predicates[predicate].span);
-        }
-        model
+        self.walker().remainder()
     }
 
     pub(super) fn walker(&self) -> &Walker<'_> {
@@ -271,7 +340,8 @@ impl World {
 impl Clone for World {
     fn clone(&self) -> Self {
         let cell = build(self.problem(), &mut Budget::default()).expect("the budget has no limits");
-        Self { cell, files: self.files, objects: self.objects.clone(), goal: self.goal.clone() }
+        let [objects, values, goal] = [&self.objects, &self.values, &self.goal].map(Version::clone);
+        Self { cell, files: self.files, objects, values, goal }
     }
 }
 
@@ -288,6 +358,13 @@ fn build(problem: Problem, budget: &mut Budget) -> Result<Cell, Stop> {
             names: Names::new(problem.model()),
         })
     })
+}
+
+/// Whether an action's cost reads `function`.
+fn is_price(model: &Model, function: FunctionId) -> bool {
+    let reads = |leaf: &Expression| matches!(leaf, Expression::Function(id, ..) if *id == function);
+    let mut effects = model.actions.iter().flat_map(shakey_validate::effects);
+    effects.any(|effect| matches!(effect, Effect::Cost(amount, _) if leaves(amount).any(reads)))
 }
 
 fn about(text: &str, error: Diagnostic) -> Error {
