@@ -7,6 +7,7 @@ mod checks;
 mod cross_check;
 mod measure;
 mod planner;
+mod python;
 mod records;
 mod report;
 mod results;
@@ -33,6 +34,8 @@ enum Command {
     Formats(checks::Formats),
     /// Test the pages of `--report` in headless Chromium
     Browser,
+    /// Check and test the Python package
+    Python(python::Python),
     #[command(hide = true)]
     Supervise(measure::Job),
     #[command(hide = true)]
@@ -47,6 +50,7 @@ fn main() -> anyhow::Result<()> {
         Command::Smoke(setup) => checks::smoke(setup),
         Command::Formats(formats) => formats.run(),
         Command::Browser => browser::test(),
+        Command::Python(python) => python.run(),
         Command::Supervise(job) => job.supervise(),
         Command::Work(work) => work.run(),
     }

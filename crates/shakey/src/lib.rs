@@ -37,6 +37,7 @@ pub mod json;
 mod limits;
 mod policy;
 mod problem;
+mod reachable;
 mod solve;
 mod status;
 mod text;

@@ -1,0 +1,169 @@
+"""Planning while acting. These objects change, so only one thread at a time may use each."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from _shakey import native
+from shakey.arguments import Limits, Options, Steps, file_or_lines
+from shakey.problem import Problem
+from shakey.records import Advice, Diagnostic, build
+from shakey.results import Repair, Result, Solution
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, Unpack
+
+
+class World:
+    """A problem whose state, objects and goal can change. A call that fails changes nothing."""
+
+    def __init__(self, problem: Problem) -> None:
+        """Starts in the problem's initial state."""
+        self._world = native.World(problem._task)
+
+    @classmethod
+    def _of(cls, inner: native.World) -> Self:
+        world = cls.__new__(cls)
+        world._world = inner
+        return world
+
+    def applicable(self) -> list[str]:
+        """The steps that apply, in the order in which their actions and objects are declared."""
+        return self._world.applicable()
+
+    def apply(self, step: str) -> None:
+        """Applies a step such as `"(stack a b)"`. One that does not apply raises `InputError`."""
+        self._world.apply(step)
+
+    def is_goal(self) -> bool:
+        """Whether a plan may end here: the goal holds, and every constraint is satisfied."""
+        return self._world.is_goal()
+
+    def holds(self, fact: str) -> bool:
+        """Whether a fact such as `"(on a b)"` is true. It may be static or derived."""
+        return self._world.holds(fact)
+
+    def facts(self) -> list[str]:
+        """The true facts, sorted. Static ones are among them, and derived ones are not."""
+        return self._world.facts()
+
+    def value(self, function: str) -> int | Fraction | None:
+        """The value of a function such as `"(fuel truck)"`, if it has one."""
+        value = self._world.value(function)
+        return _exact(*value) if value else None
+
+    def values(self) -> dict[str, int | Fraction]:
+        """The functions that have a value, sorted. Static ones are among them."""
+        return {function: _exact(*value) for function, value in self._world.values()}
+
+    def observe(
+        self,
+        *,
+        true: Iterable[str] = (),
+        false: Iterable[str] = (),
+        values: Mapping[str, float | Fraction] = {},
+        objects: Mapping[str, str] = {},
+    ) -> None:
+        """Takes in facts and values that have been seen, and new objects with their types."""
+        self._world.observe(_seen(true, false, values, objects))
+
+    def set_goal(self, goal: str) -> None:
+        """Replaces the goal by a PDDL condition."""
+        self._world.set_goal(goal)
+
+    def problem(self) -> Problem:
+        """The problem that starts in the current state."""
+        return Problem(self._world.problem())
+
+    def copy(self) -> Self:
+        """An independent world, made in time proportional to the size of the problem."""
+        return self._of(self._world.copy())
+
+    def __copy__(self) -> Self:
+        return self.copy()
+
+    def __deepcopy__(self, _memo: object) -> Self:
+        return self.copy()
+
+
+class Replanner:
+    """Solves a changing world again and again, and grounds it anew only when it has to."""
+
+    def __init__(self) -> None:
+        self._replanner = native.Replanner()
+
+    def solve(self, world: World, **options: Unpack[Options]) -> Solution:
+        """As `Problem.solve`, from the world's state and for its goal."""
+        return Solution._of(self._replanner.solve(world._world, native.Options(**options)))
+
+    def repair(self, world: World, plan: Steps, **limits: Unpack[Limits]) -> Repair:
+        """As `Problem.repair`, from the world's state and for its goal."""
+        answer = self._replanner.repair(world._world, file_or_lines(plan), native.Limits(**limits))
+        return Repair._of(answer)
+
+    def estimate(self, world: World, heuristic: str, **limits: Unpack[Limits]) -> float | None:
+        """What a heuristic such as `"ff"` makes of the state; `None` for a proved dead end."""
+        return self._replanner.estimate(world._world, heuristic, native.Limits(**limits))
+
+    @property
+    def groundings(self) -> int:
+        """How often it has grounded a task to keep."""
+        return self._replanner.groundings()
+
+
+class Monitor:
+    """Keeps a valid plan. Tell it what has happened, in any number of calls, then ask it."""
+
+    def __init__(self, start: Problem | World) -> None:
+        """Starts without a plan. It keeps a world of its own."""
+        world = start if isinstance(start, World) else World(start)
+        self._monitor = native.Monitor(world._world)
+
+    def advise(self, **limits: Unpack[Limits]) -> Advice:
+        """The steps that lead from the current state to the goal."""
+        return build(Advice, json.loads(self._monitor.advise(native.Limits(**limits))))
+
+    def follow(self, plan: Steps) -> list[Diagnostic]:
+        """Follows this plan from now on, valid or not, and returns the warnings about it."""
+        return Result._of(self._monitor.follow(file_or_lines(plan))).diagnostics
+
+    def done(self, step: str) -> None:
+        """Records a step with its usual effects. It must apply, but need not be the plan's next."""
+        self._monitor.done(step)
+
+    def observe(
+        self,
+        *,
+        true: Iterable[str] = (),
+        false: Iterable[str] = (),
+        values: Mapping[str, float | Fraction] = {},
+        objects: Mapping[str, str] = {},
+    ) -> None:
+        """As `World.observe`."""
+        self._monitor.observe(_seen(true, false, values, objects))
+
+    def set_goal(self, goal: str) -> None:
+        """As `World.set_goal`."""
+        self._monitor.set_goal(goal)
+
+    def world(self) -> World:
+        """A copy of the world as the monitor believes it to be."""
+        return World._of(self._monitor.world())
+
+
+def _seen(
+    true: Iterable[str],
+    false: Iterable[str],
+    values: Mapping[str, float | Fraction],
+    objects: Mapping[str, str],
+) -> native._Seen:
+    if isinstance(true, str) or isinstance(false, str):
+        raise TypeError("`true` and `false` are lists of facts")
+    return list(objects.items()), list(true), list(false), list(values.items())
+
+
+def _exact(numerator: int, denominator: int) -> int | Fraction:
+    return numerator if denominator == 1 else Fraction(numerator, denominator)

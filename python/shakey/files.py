@@ -1,0 +1,52 @@
+"""The calls of `Problem`, straight from files. Their limits cover the reading too."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from _shakey import native
+from shakey.arguments import Limits, Options, Path, SearchOptions, Steps
+from shakey.problem import Anytime, Problem
+from shakey.results import Explanation, Repair, Result, Solution, StateSpace, Validation
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def solve(domain: Path, problem: Path, **options: Unpack[Options]) -> Solution:
+    """Finds a plan, or a policy if outcomes are uncertain. See `Options`."""
+    return Problem((domain, problem)).solve(**options)
+
+
+def anytime(domain: Path, problem: Path, **options: Unpack[SearchOptions]) -> Anytime:
+    """Starts a search for ever better plans."""
+    return Problem((domain, problem)).anytime(**options)
+
+
+def validate(
+    domain: Path, problem: Path, plan: Steps, *, trace: bool = False, **limits: Unpack[Limits]
+) -> Validation:
+    """Checks a plan, given as a path or as lines."""
+    return Problem((domain, problem)).validate(plan, trace=trace, **limits)
+
+
+def repair(domain: Path, problem: Path, plan: Steps, **limits: Unpack[Limits]) -> Repair:
+    """Makes a plan work, with as few steps added and removed as it can find."""
+    return Problem((domain, problem)).repair(plan, **limits)
+
+
+def explain(domain: Path, problem: Path, **limits: Unpack[Limits]) -> Explanation:
+    """Says why there is no plan, and proposes changes that give the problem one."""
+    return Problem((domain, problem)).explain(**limits)
+
+
+def check(domain: Path, problem: Path | None = None, **limits: Unpack[Limits]) -> Result:
+    """Looks for likely slips in a domain, with or without a problem."""
+    return Result._of(native.check_files(domain, problem, native.Limits(**limits)))
+
+
+def explore(
+    domain: Path, problem: Path, *, max_states: int | None = None, **limits: Unpack[Limits]
+) -> StateSpace:
+    """Maps the reachable states, or those that are nearest to the initial one."""
+    return Problem((domain, problem)).explore(max_states=max_states, **limits)

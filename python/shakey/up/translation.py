@@ -1,0 +1,187 @@
+"""A unified-planning problem as PDDL, and plans in both directions.
+
+unified-planning's own `PDDLWriter` would change the problem's meaning: it drops the bounds of
+types and the costs of actions without effects, and rounds fractions. It also has no form for
+oversubscription, and takes several times as long as solving a small task does.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import product
+
+from unified_planning.model import (
+    AbstractProblem,
+    Action,
+    ContingentProblem,
+    Fluent,
+    FNode,
+    InstantaneousAction,
+    PlanQualityMetric,
+    Problem,
+)
+from unified_planning.model.htn import HierarchicalProblem
+from unified_planning.plans import ActionInstance, SequentialPlan
+
+import shakey
+from shakey.up.expressions import Writer, form, number, unsupported
+
+_REQUIREMENTS = ":adl :numeric-fluents :action-costs :constraints :preferences"
+
+
+class Translation:
+    """The parts of the PDDL text, which later changes to the problem do not touch."""
+
+    def __init__(self, problem: AbstractProblem) -> None:
+        _refuse_the_unsupported(problem)
+        self._problem, self._writer = problem, Writer()
+        self._name = self._writer.names.of
+        self.metric: PlanQualityMetric | None = next(iter(problem.quality_metrics), None)
+        self._has_costs = self.metric is not None and self.metric.is_minimize_action_costs()
+        self._actions = {action.name: action for action in problem.actions}
+        self._objects = {it.name: it for it in problem.all_objects}
+
+        self.domain = "\n".join(["(define (domain up)", *self._domain(), ")"])
+        self.facts: list[str] = []
+        self.values = ["(= (total-cost) 0)"] if self._has_costs else []
+        self._read_initial_state()
+        self.goal = form("and", map(self._writer.text, problem.goals))
+        self.constraints = [*map(self._writer.text, problem.trajectory_constraints)]
+        self.constraints += self._bounds()
+        self.preferences: list[str] = []
+        self.objective = self._objective()
+
+    def parse(self, *, only_actions: bool = False) -> shakey.Problem:
+        """With `only_actions`, there is no goal, constraint or metric."""
+        parts = [form(":init", self.facts + self.values)]
+        if only_actions:
+            parts.append("(:goal (and))")
+        else:
+            parts.append(f"(:goal {form('and', [self.goal, *self.preferences])})")
+            if self.constraints:
+                parts.append(f"(:constraints {form('and', self.constraints)})")
+            parts.append(self.objective)
+        problem = "\n".join(["(define (problem up) (:domain up)", *parts, ")"])
+        return shakey.Problem.parse(self.domain, problem)
+
+    def steps(self, plan: SequentialPlan) -> list[str]:
+        return [
+            form(self._name("action", it.action.name), map(self._writer.text, it.actual_parameters))
+            for it in plan.actions
+        ]
+
+    def plan(self, steps: Iterable[str]) -> SequentialPlan:
+        return SequentialPlan([self.instance(step) for step in steps], self._problem.environment)
+
+    def instance(self, step: str) -> ActionInstance:
+        action, *arguments = map(self._writer.names.original, step[1:-1].split())
+        return ActionInstance(self._actions[action], [self._objects[name] for name in arguments])
+
+    def _domain(self) -> Iterator[str]:
+        problem, name_of = self._problem, self._writer.type
+        yield f"(:requirements {_REQUIREMENTS})"
+        types = ((it, name_of(it.father) if it.father else "object") for it in problem.user_types)
+        yield form(":types", [f"{name_of(it)} - {parent}" for it, parent in types])
+        objects = ((self._name("object", it.name), it.type) for it in problem.all_objects)
+        yield form(":constants", [f"{name} - {name_of(of)}" for name, of in objects])
+        predicates: list[str] = []
+        functions = ["(total-cost)"] if self._has_costs else []
+        for fluent in problem.fluents:
+            if fluent.type.is_user_type():
+                raise unsupported("fluents whose values are objects")
+            declaration = self._atom(fluent, self._writer.typed(fluent.signature))
+            (predicates if fluent.type.is_bool_type() else functions).append(declaration)
+        yield form(":predicates", predicates)
+        yield form(":functions", functions)
+        yield from map(self._action, problem.actions)
+
+    def _action(self, action: Action) -> str:
+        if not isinstance(action, InstantaneousAction) or action.simulated_effect is not None:
+            raise unsupported(f"the action {action.name}, which is durative or simulated")
+        writer = self._writer
+        needs = [*map(writer.text, action.preconditions), *writer.no_conflicts(action.effects)]
+        effects = [text for effect in action.effects for text in writer.effects(effect)]
+        if self.metric is not None and self._has_costs:
+            cost = self.metric.get_action_cost(action)
+            if cost is not None:
+                effects.append(f"(increase (total-cost) {writer.text(cost, is_cost=True)})")
+        return (
+            f"(:action {self._name('action', action.name)}"
+            f" :parameters ({' '.join(writer.typed(action.parameters))})\n"
+            f" :precondition {form('and', needs)}\n :effect {form('and', effects)})"
+        )
+
+    def _read_initial_state(self) -> None:
+        problem, state = self._problem, {}
+        for fluent, default in problem.fluents_defaults.items():
+            if not default.is_false():
+                domains = [problem.objects(parameter.type) for parameter in fluent.signature]
+                names = [[self._name("object", it.name) for it in objects] for objects in domains]
+                state.update(
+                    {self._atom(fluent, row): (fluent, default) for row in product(*names)}
+                )
+        for atom, value in problem.explicit_initial_values.items():
+            # unified-planning lists every false atom once anything has asked for the state.
+            if not value.is_false() or self._is_true_by_default(atom):
+                state[self._writer.text(atom)] = atom.fluent(), value
+        for text, (fluent, value) in state.items():
+            if value.is_true():
+                self.facts.append(text)
+            elif not value.is_false():
+                is_cost = value.is_real_constant() and fluent in self._only_in_costs
+                self.values.append(f"(= {text} {number(value.constant_value(), is_cost=is_cost)})")
+
+    def _is_true_by_default(self, atom: FNode) -> bool:
+        default = self._problem.fluents_defaults.get(atom.fluent())
+        return default is not None and bool(default.is_true())
+
+    @cached_property
+    def _only_in_costs(self) -> set[Fluent]:
+        return set(self._problem.get_unused_fluents())
+
+    def _bounds(self) -> Iterator[str]:
+        """An undefined value is within any bounds, hence the negations."""
+        changed = {
+            effect.fluent.fluent()
+            for action in self._problem.actions
+            for effect in action.effects
+            if not effect.value.type.is_bool_type()
+        }
+        for fluent in filter(changed.__contains__, self._problem.fluents):
+            atom = self._atom(fluent, map(self._writer.variable, fluent.signature))
+            for beyond, bound in ("<", fluent.type.lower_bound), (">", fluent.type.upper_bound):
+                if bound is not None:
+                    rule = f"(always (not ({beyond} {atom} {number(bound)})))"
+                    yield self._writer.quantified("forall", fluent.signature, rule)
+
+    def _objective(self) -> str:
+        metric, text = self.metric, self._writer.text
+        if metric is None or metric.is_minimize_sequential_plan_length():
+            return ""
+        if metric.is_minimize_action_costs():
+            return "(:metric minimize (total-cost))"
+        if metric.is_minimize_expression_on_final_state():
+            return f"(:metric minimize {text(metric.expression, is_cost=True)})"
+        if metric.is_maximize_expression_on_final_state():
+            return f"(:metric maximize {text(metric.expression, is_cost=True)})"
+        if not metric.is_oversubscription():
+            raise unsupported(f"the metric {metric}")
+        gains = ["0", "0"]
+        for index, (goal, gain) in enumerate(metric.goals.items()):
+            self.preferences.append(f"(preference p{index} {text(goal)})")
+            gains.append(f"(* {number(gain, is_cost=True)} (- 1 (is-violated p{index})))")
+        return f"(:metric maximize {form('+', gains)})"
+
+    def _atom(self, fluent: Fluent, arguments: Iterable[str]) -> str:
+        return form(self._name("fluent", fluent.name), arguments)
+
+
+def _refuse_the_unsupported(problem: AbstractProblem) -> None:
+    """An engine that is chosen by name gets any problem, with no more than a warning."""
+    if not isinstance(problem, Problem) or isinstance(
+        problem, ContingentProblem | HierarchicalProblem
+    ):
+        raise unsupported(f"a {type(problem).__name__}")
+    if problem.timed_effects or problem.timed_goals or problem.processes or problem.events:
+        raise unsupported("timed effects, timed goals, processes and events")
+    if len(problem.quality_metrics) > 1:
+        raise unsupported("more than one quality metric")

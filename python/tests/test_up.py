@@ -1,0 +1,217 @@
+"""The engine, where unified-planning's own cases leave off."""
+
+import io
+import itertools
+from fractions import Fraction
+
+import pytest
+from unified_planning.engines import FailedValidationReason, ValidationResultStatus
+from unified_planning.engines import PlanGenerationResultStatus as Status
+from unified_planning.environment import Environment
+from unified_planning.exceptions import UPUsageError
+from unified_planning.io import PDDLReader
+from unified_planning.plans import SequentialPlan
+from unified_planning.shortcuts import (
+    AnytimePlanner,
+    Compiler,
+    DurativeAction,
+    Fluent,
+    InstantaneousAction,
+    MinimizeActionCosts,
+    Not,
+    Object,
+    OneshotPlanner,
+    PlanRepairer,
+    PlanValidator,
+    Problem,
+    Replanner,
+    UserType,
+    get_environment,
+)
+
+import shakey.up
+from support import DELIVERY, ONE_WAY, example
+
+get_environment().credits_stream = None
+
+
+def read(files):
+    return PDDLReader().parse_problem(*map(str, files))
+
+
+def solve(problem, **options):
+    return OneshotPlanner(name="shakey", **options).solve(problem)
+
+
+def judge(problem, plan):
+    return PlanValidator(name="sequential_plan_validator").validate(problem, plan)
+
+
+def roads(costs, names=("a", "b", "c")):
+    """From the first place to the last, by actions without parameters."""
+    place, problem = UserType("place"), Problem("roads")
+    at = problem.add_fluent("at", default_initial_value=False, where=place)
+    places = [problem.add_object(name, place) for name in names]
+    problem.set_initial_value(at(places[0]), True)
+    problem.add_goal(at(places[-1]))
+    prices = {}
+    for (start, end), cost in costs.items():
+        go = InstantaneousAction(f"go {start} {end}")
+        go.add_precondition(at(places[start]))
+        go.add_effect(at(places[start]), False)
+        go.add_effect(at(places[end]), True)
+        problem.add_action(go)
+        prices[go] = cost
+    problem.add_quality_metric(MinimizeActionCosts(prices))
+    return problem
+
+
+@pytest.mark.parametrize("name", ["delivery", "frogs", "seating", "museum", "lights"])
+def test_plans_pass_the_other_validator(name):
+    problem = read(example(name))
+    assert shakey.up.Shakey.supports(problem.kind)
+    found = solve(problem)
+    assert found.status is Status.SOLVED_SATISFICING
+    assert judge(problem, found.plan)
+    assert float(found.metrics["engine_internal_time"]) > 0
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        {"name": "shakey", "optimality_guarantee": "SOLVED_OPTIMALLY"},
+        {"name": "shakey", "params": {"optimal": True}},
+        {"name": "shakey-opt"},
+    ],
+)
+@pytest.mark.parametrize("unit", [1, 0.1, Fraction(1, 3)])
+def test_there_are_three_ways_to_ask_for_an_optimal_plan(choice, unit):
+    problem = roads({(0, 2): 3 * unit, (0, 1): unit, (1, 2): unit})
+    found = OneshotPlanner(**choice).solve(problem)
+    assert (found.status, len(found.plan.actions)) == (Status.SOLVED_OPTIMALLY, 2)
+
+
+def test_the_factory_chooses_an_engine_in_any_environment():
+    environment, kind = Environment(), roads({(0, 2): 1}).kind
+    shakey.up.register(environment)
+    factory = environment.factory
+    factory.preference_list = ["shakey", "shakey-opt"]
+    assert factory.OneshotPlanner(problem_kind=kind).name == "shakey"
+    optimal = factory.OneshotPlanner(problem_kind=kind, optimality_guarantee="SOLVED_OPTIMALLY")
+    assert optimal.name == "shakey-opt"
+
+
+def test_any_text_may_be_a_name():
+    names = ["Home", "home", "home_1", "and", "1st", "café (2)", "?x", "object", "end", "-"]
+    problem = roads({(i, i + 1): 1 for i in range(len(names) - 1)}, names)
+    for name in "not", "total-cost", "AT", "always":
+        problem.add_goal(problem.add_fluent(name, default_initial_value=True))
+    assert judge(problem, solve(problem).plan)
+
+
+def test_statuses_without_a_plan():
+    problem, stream = read(ONE_WAY), io.StringIO()
+    found = OneshotPlanner(name="shakey").solve(problem, output_stream=stream)
+    assert (found.status, found.plan) == (Status.UNSOLVABLE_PROVEN, None)
+    assert "unsolvable" in stream.getvalue()
+    assert OneshotPlanner(name="shakey").solve(read(DELIVERY), timeout=0).status is Status.TIMEOUT
+
+
+def test_an_unsupported_problem_is_refused_even_by_name():
+    problem = read(DELIVERY)
+    problem.add_action(DurativeAction("wait"))
+    with pytest.warns(UserWarning, match="cannot establish"):
+        found = solve(problem)
+    assert found.status is Status.UNSUPPORTED_PROBLEM
+    assert "wait" in found.log_messages[0].message
+
+
+def test_anytime_ends_with_a_proof():
+    problem = roads({(0, 2): 5, (0, 1): 1, (1, 2): 1})
+    results = list(AnytimePlanner(name="shakey").get_solutions(problem))
+    assert [(it.status, len(it.plan.actions)) for it in results] == [
+        (Status.INTERMEDIATE, 1),
+        (Status.INTERMEDIATE, 2),
+        (Status.SOLVED_OPTIMALLY, 2),
+    ]
+
+
+def test_the_validator_names_the_failure_and_evaluates_the_metric():
+    problem = roads({(0, 1): Fraction(1, 3), (1, 2): 1})
+    validate, steps = PlanValidator(name="shakey").validate, solve(problem).plan.actions
+    valid = validate(problem, SequentialPlan(steps))
+    assert valid.metric_evaluations == {problem.quality_metrics[0]: Fraction(4, 3)}
+    short = validate(problem, SequentialPlan(steps[:1]))
+    assert short.reason is FailedValidationReason.UNSATISFIED_GOALS
+    for wrong in steps[0], InstantaneousAction("fly")():
+        checked = validate(problem, SequentialPlan([steps[0], wrong]))
+        assert checked.status is ValidationResultStatus.INVALID
+        assert checked.inapplicable_action is wrong
+
+
+def test_an_action_without_effects_has_its_cost():
+    problem, wait = roads({(0, 2): 1}), InstantaneousAction("wait")
+    problem.add_action(wait)
+    problem.clear_quality_metrics()
+    problem.add_quality_metric(MinimizeActionCosts({wait: 7}, default=1))
+    plan = SequentialPlan([wait(), problem.actions[0]()])
+    assert [*PlanValidator(name="shakey").validate(problem, plan).metric_evaluations.values()] == [
+        8
+    ]
+
+
+def test_repair_keeps_the_old_steps():
+    problem = read(DELIVERY)
+    steps = solve(problem).plan.actions
+    found = PlanRepairer(name="shakey").repair(problem, SequentialPlan(steps[1:]))
+    assert found.plan == SequentialPlan(steps)
+
+
+def test_the_replanner_follows_every_kind_of_change():
+    problem = read(DELIVERY)
+    stored, at = problem.fluent("stored"), problem.fluent("at")
+    bot, red, dock, hall = map(problem.object, ["bot", "red", "dock", "hall"])
+    replanner = Replanner(problem, name="shakey", params={"optimal": True})
+
+    def length():
+        plan = replanner.resolve().plan
+        return plan and len(plan.actions)
+
+    assert length() == 6
+    replanner.remove_goal(problem.goals[0])
+    replanner.add_goal(stored(red, hall))
+    assert length() == 3
+    replanner.update_initial_value(at(bot, dock), False)
+    replanner.update_initial_value(at(bot, hall), True)
+    assert length() == 4
+    assert replanner._resolver.replanner.groundings == 1
+    replanner.remove_action("drive")
+    assert length() is None
+    replanner.add_action(problem.action("drive"))
+    assert length() == 4
+    replanner.error_on_failed_checks = True
+    with pytest.raises(UPUsageError, match="fly"):
+        replanner.remove_action("fly")
+
+
+def test_the_grounder_keeps_what_is_reachable_whatever_the_goal():
+    problem = read(DELIVERY)
+    plan = solve(problem).plan
+    problem.clear_goals()
+    problem.add_object(Object("attic", problem.user_type("room")))
+    result = Compiler(name="shakey").compile(problem)
+    lifted = {str(result.map_back_action_instance(it())) for it in result.problem.actions}
+    assert len(lifted) == 4 + 2 * 2 * 3
+    assert lifted >= set(map(str, plan.actions))
+
+
+def test_a_boolean_assignment_reads_the_old_state():
+    for start in itertools.product([False, True], repeat=2):
+        problem, a, b, swap = Problem("swap"), Fluent("a"), Fluent("b"), InstantaneousAction("swap")
+        swap.add_effect(a, b)
+        swap.add_effect(b, Not(a))
+        problem.add_fluent(a, default_initial_value=start[0])
+        problem.add_fluent(b, default_initial_value=start[1])
+        problem.add_action(swap)
+        problem.add_goal(a.Iff(b) & a)
+        assert judge(problem, solve(problem).plan)
