@@ -39,17 +39,21 @@ pub use random::{Features, RandomTask, random_task};
 pub use space::{StateSpace, Transition};
 
 use shakey_budget::Budget;
-use shakey_pddl::{Model, Source, Sources};
+use shakey_pddl::{Loaded, Model, Source, Sources};
 
 /// The model of a task that is known to be well formed.
 ///
 /// # Panics
 /// With the diagnostics, if it is not.
 pub fn model(domain: &str, problem: &str) -> Model {
+    let loaded = load(domain, problem);
+    loaded.model.unwrap_or_else(|| panic!("{domain}\n{problem}\n{:#?}", loaded.diagnostics))
+}
+
+fn load(domain: &str, problem: &str) -> Loaded {
     let mut sources = Sources::new();
     let mut add = |name: &str, text: &str| sources.push(Source::new(name, text));
     let files = (add("domain.pddl", domain), add("problem.pddl", problem));
-    let loaded = shakey_pddl::load(&sources, files.0, Some(files.1), &mut Budget::default())
-        .expect("the budget has no limits");
-    loaded.model.unwrap_or_else(|| panic!("{domain}\n{problem}\n{:#?}", loaded.diagnostics))
+    shakey_pddl::load(&sources, files.0, Some(files.1), &mut Budget::default())
+        .expect("the budget has no limits")
 }

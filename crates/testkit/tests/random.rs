@@ -50,14 +50,16 @@ fn the_seed_fixes_the_task() {
     assert_ne!(text(7), text(8));
 }
 
+type Family = fn(u64) -> Features;
+
 /// The text of 40 tasks.
-fn texts(features: fn(u64) -> Features) -> String {
+fn texts(features: Family) -> String {
     (0..40).map(|seed| random_task(seed, features(seed)).to_string()).collect()
 }
 
 #[test]
 fn a_feature_beyond_the_classical_ones_must_be_asked_for() {
-    let families: [(fn(u64) -> Features, &str); 5] = [
+    let families: [(Family, &str); 5] = [
         (
             Features::numeric,
             "(<=,(assign,(decrease,(scale-up,(scale-down,(/,(not (>,(total-time,maximize",
@@ -111,4 +113,16 @@ fn uncertain_tasks_have_every_kind_of_answer() {
         }
         assert!(kinds.iter().all(|&count| count >= 5), "{kinds:?}");
     }
+}
+
+#[test]
+fn a_metric_over_undefined_values_still_gives_a_task_with_a_best_plan() {
+    let mut solvable = 0;
+    for seed in 0..60 {
+        let features =
+            Features { arbitrary_metrics: true, undefined_values: true, ..Features::numeric(seed) };
+        let space = Interpreter::new(&random_task(seed, features).model).explore_situations();
+        solvable += usize::from(space.optimal_cost().is_some());
+    }
+    assert!(solvable >= 20, "{solvable}");
 }

@@ -20,7 +20,7 @@ use shakey_pddl::{Model, Number};
 
 pub use features::Features;
 
-use crate::{Interpreter, Situation, StateSpace, model};
+use crate::{Interpreter, Situation, StateSpace, load, model};
 use vocabulary::Vocabulary;
 use writer::Writer;
 
@@ -62,12 +62,20 @@ pub fn random_task(seed: u64, features: Features) -> RandomTask {
             sections.extend(writer.constraints(&changes));
             sections.extend(writer.metric());
             let problem = writer.problem(&sections);
+            if features.arbitrary_metrics && has_undefined_metric(&domain, &problem) {
+                continue;
+            }
             let model = model(&domain, &problem);
             if is_worth_keeping(writer.rng, &model, features, distance) {
                 return RandomTask { model, domain, problem };
             }
         }
     }
+}
+
+/// Whether the metric happens to read a function that never has a value, which is an error.
+fn has_undefined_metric(domain: &str, problem: &str) -> bool {
+    load(domain, problem).diagnostics.iter().any(|found| found.code == "undefined-metric")
 }
 
 /// The state space, unless it is large or its numbers keep growing.
