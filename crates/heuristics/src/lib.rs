@@ -1,6 +1,7 @@
 //! Estimates of the distance to the goal, and other judgements of states.
 
 pub mod bits;
+mod distance;
 pub mod h2;
 pub mod landmarks;
 pub mod novelty;
@@ -11,6 +12,7 @@ mod simple;
 use shakey_budget::Work;
 use shakey_task::{Cost, State};
 
+pub use distance::Distance;
 pub use simple::{Blind, GoalCount};
 
 /// What a heuristic says about a state.

@@ -1,9 +1,12 @@
 //! Novelty: whether a state has a fact, or a pair of facts, that no earlier state of its
 //! partition had (Lipovetzky and Geffner 2012, 2017).
+//!
+//! A fluent counts as a variable whose values are ranges, which grow with their distance from
+//! where it starts (Teichteil-Königsbuch, Ramírez and Lipovetzky 2020).
 
 use rustc_hash::FxHashMap;
 use shakey_budget::Work;
-use shakey_task::{FactId, FactReader, Space, State, set_bits};
+use shakey_task::{FactId, FactReader, FluentId, Registers, Space, State, approximate, set_bits};
 
 use crate::bits::put;
 
@@ -21,6 +24,9 @@ const MAX_WORDS_PER_STATE: usize = 1 << 15;
 /// With this many words in the tables, everything is forgotten. That only reorders the search.
 const MAX_WORDS: usize = 1 << 24;
 
+/// The ranges of one fluent: half for each side.
+const RANGES: usize = 64;
+
 const IGNORED: u32 = u32::MAX;
 
 /// The tuples seen so far in each partition.
@@ -28,6 +34,9 @@ pub struct Novelty {
     reader: FactReader,
     /// Each atom's bit in a row. Values that stand for no atom have none.
     columns: Vec<u32>,
+    registers: Registers,
+    /// For each fluent, its value at the start, the inverse of its smallest step, and its first bit.
+    fluents: Vec<(f64, f64, u32)>,
     row_width: usize,
     atom_count: usize,
     tracks_pairs: bool,
@@ -52,13 +61,31 @@ impl Novelty {
             columns[fact] = atom_count as u32;
             atom_count += 1;
         }
+        let (numeric, registers) = (&space.task.numeric, space.layout.registers().clone());
+        let mut steps = vec![f64::INFINITY; numeric.initial.len()];
+        for update in numeric.updates.items() {
+            let step = numeric.amount(update).as_constant().map(|step| approximate(step).abs());
+            let least = &mut steps[update.fluent.index()];
+            *least = least.min(step.filter(|&step| step > 0.0).unwrap_or(1.0));
+        }
+        let fluent = |(id, step): (usize, &f64)| {
+            (
+                registers.approximate(start, FluentId::new(id)),
+                step.recip(),
+                (atom_count + id * RANGES) as u32,
+            )
+        };
+        let fluents: Vec<_> = steps.iter().enumerate().map(fluent).collect();
+        atom_count += RANGES * fluents.len();
         let reader = space.layout.reader(variables, is_atom);
-        let (row_width, mut typical) = (usize::div_ceil(atom_count, 64), 0);
+        let (row_width, mut typical) = (usize::div_ceil(atom_count, 64), fluents.len());
         reader.for_each(start, |_| typical += 1);
         let typical = usize::max(typical, variables.len() / 4);
         Self {
             reader,
             columns,
+            registers,
+            fluents,
             row_width,
             atom_count,
             tracks_pairs: typical * row_width + atom_count <= MAX_WORDS_PER_STATE,
@@ -83,7 +110,12 @@ impl Novelty {
         let start = self.partition(partition, work);
         let column =
             |fact: FactId| Some(self.columns[fact.index()]).filter(|&atom| atom != IGNORED);
+        let changed = changed.filter(|_| self.fluents.is_empty());
         self.atoms.clear();
+        for (id, &(start, scale, first)) in self.fluents.iter().enumerate() {
+            let steps = (self.registers.approximate(state, FluentId::new(id)) - start) * scale;
+            self.atoms.push(first + range(steps));
+        }
         if self.tracks_pairs || changed.is_none() {
             self.reader.for_each(state, |fact| self.atoms.extend(column(fact)));
             self.row.fill(0);
@@ -153,4 +185,13 @@ impl Novelty {
         }
         self.words[slot] as usize
     }
+}
+
+/// The range that lies this many steps from the start. Up to 8, each step has its own; from there
+/// on, every doubling adds four.
+fn range(steps: f64) -> u32 {
+    let whole = steps.abs().ceil() as u32;
+    let shift = (whole | 4).ilog2() - 2;
+    let half = RANGES as u32 / 2;
+    (4 * shift + (whole >> shift)).min(half - 1) + if steps < 0.0 { half } else { 0 }
 }

@@ -63,6 +63,11 @@ impl Registers {
         self.places.is_empty()
     }
 
+    /// The word of a fluent that has just one. As an `i64`, it grows with the value.
+    pub fn word(&self, fluent: FluentId) -> Option<usize> {
+        self.places[fluent].scale.map(|_| self.places[fluent].word)
+    }
+
     pub fn value(&self, words: &[u64], fluent: FluentId) -> Rational {
         let Place { word, scale } = self.places[fluent];
         let wide = |at: usize| i128::from(words[at]) << 64 | i128::from(words[at + 1]);

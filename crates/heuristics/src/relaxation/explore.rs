@@ -7,7 +7,7 @@ use fixedbitset::FixedBitSet;
 use shakey_budget::Work;
 use shakey_task::{Cost, FactId, OpId, State};
 
-use super::numeric::{Progress, Reach};
+use super::numeric::{Balance, Findings, Progress, Reach, Remedy};
 use super::queue::Queue;
 use super::{Measure, NO_OP, Node, Relaxation, UNREACHED};
 use crate::{Estimate, Evaluator};
@@ -50,6 +50,7 @@ pub struct Explorer<'a> {
     /// For each operator, the most times that the plan repeats it.
     counts: Vec<u32>,
     progress: Option<Progress<'a>>,
+    balance: Option<Balance<'a>>,
     /// For each node that a mover supports, its operator and repetitions.
     moves: Vec<(OpId, u32)>,
 }
@@ -71,6 +72,11 @@ impl<'a> Explorer<'a> {
             supported: FixedBitSet::with_capacity(nodes),
             counts: vec![0; graph.op_costs.len()],
             progress: graph.subgoals.as_ref().map(Progress::new),
+            balance: graph
+                .subgoals
+                .as_ref()
+                .filter(|_| measure == Measure::Balanced)
+                .map(Balance::new),
             moves: vec![(NO_OP, 0); if graph.subgoals.is_some() { nodes } else { 0 }],
         }
     }
@@ -124,7 +130,8 @@ impl<'a> Explorer<'a> {
             {
                 goals = rest;
             }
-            if goals.is_empty() {
+            // Balancing may call for any mover.
+            if goals.is_empty() && !(NUMERIC && self.balance.is_some()) {
                 break true;
             }
             let step = if ADD { u64::from(cost) << COUNT_BITS } else { 0 }.wrapping_sub(1);
@@ -170,7 +177,7 @@ impl<'a> Explorer<'a> {
             (settled, fired) = (settled + level.len(), fired + count);
             match queue.take(level) {
                 Some(next) => cost = next,
-                None => break false,
+                None => break goals.is_empty(),
             }
         };
         *work += (50 + counters.len() / 6 + 6 * settled + reads + 3 * fired) as Work;
@@ -178,40 +185,58 @@ impl<'a> Explorer<'a> {
     }
 
     /// Chains back from the goal through cheapest supporters, and returns the plan's cost.
-    fn extract_plan(&mut self) -> Cost {
+    fn extract_plan(&mut self, work: &mut Work) -> Cost {
         let Self { graph, plan, level: agenda, supported, counts, costs, supporters, .. } = self;
         plan.drain(..).for_each(|step| counts[step.op.index()] = 0);
         supported.clear();
         agenda.clone_from(&self.goal);
+        let mut balance = self.balance.as_mut().zip(self.progress.as_ref());
+        balance.iter_mut().for_each(|(balance, progress)| balance.start(agenda, progress));
+        let fired = &|rule: u32| {
+            let counter = self.counters[rule as usize];
+            (counter << (64 - COUNT_BITS) == 0).then_some((counter >> COUNT_BITS) as Cost)
+        };
         let mut total: Cost = 0;
-        while let Some(node) = agenda.pop() {
-            let rule = supporters[node as usize];
-            if rule == NO_RULE || supported.put(node as usize) {
-                continue;
-            }
-            let (body, heads) = (&graph.bodies[rule as usize], &graph.heads[rule as usize]);
-            agenda.extend_from_slice(body);
-            let (op, fact, repeats) = match (self.moves.get(node as usize), &self.progress) {
-                (Some(&(op, repeats @ 1..)), Some(progress)) => (op, progress.fact(node), repeats),
-                _ => {
-                    let place =
-                        heads.iter().position(|&head| head == node).expect("a supporter's head");
-                    (
-                        graph.head_ops[graph.heads.range(rule as usize).start + place],
-                        FactId::from_raw(node),
-                        0,
-                    )
+        loop {
+            let (rule, op, fact, level, repeats) = if let Some(node) = agenda.pop() {
+                let rule = supporters[node as usize];
+                if rule == NO_RULE || supported.put(node as usize) {
+                    continue;
+                }
+                let level = costs[node as usize];
+                match (self.moves.get(node as usize), &self.progress) {
+                    (Some(&(op, repeats @ 1..)), Some(progress)) => {
+                        (rule, op, progress.fact(node), level, repeats)
+                    }
+                    _ => (rule, graph.op(rule, node), FactId::from_raw(node), level, 0),
+                }
+            } else {
+                let Some((balance, progress)) = &mut balance else { return total };
+                match balance.remedy(Findings { progress, total: fired, counts }, work) {
+                    None => return total,
+                    Some(Remedy::Lack(steps)) => {
+                        total = total.saturating_add(steps);
+                        continue;
+                    }
+                    Some(Remedy::Repeat { op, rule, times, node }) => {
+                        let repeats = counts[op.index()].saturating_add(times).min(1 << 20);
+                        (rule, op, FactId::from_raw(node), fired(rule).unwrap_or(0), repeats)
+                    }
                 }
             };
+            let body = &graph.bodies[rule as usize];
+            agenda.extend_from_slice(body);
             if op != NO_OP {
                 let is_ready = body.iter().all(|&node| supporters[node as usize] == NO_RULE);
-                plan.push(RelaxedStep { op, fact, level: costs[node as usize], is_ready, repeats });
+                plan.push(RelaxedStep { op, fact, level, is_ready, repeats });
                 let more = repeats.max(1).saturating_sub(counts[op.index()]);
                 counts[op.index()] += more;
                 total = total.saturating_add(more.saturating_mul(graph.op_costs[op.index()]));
+                if let Some((balance, progress)) = balance.as_mut().filter(|_| more > 0) {
+                    balance.book(op, more, body, Findings { progress, total: fired, counts }, work);
+                }
             }
         }
-        total
     }
 }
 
@@ -226,13 +251,13 @@ impl Evaluator for Explorer<'_> {
         if !is_solvable {
             return Estimate::DeadEnd;
         }
-        let plan_cost = if self.measure == Measure::Max { 0 } else { self.extract_plan() };
+        let plan_cost = if self.measure == Measure::Max { 0 } else { self.extract_plan(work) };
         *work += 15 * self.plan.len() as Work;
         let goal_costs = self.goal.iter().map(|&goal| self.costs[goal as usize]);
         Estimate::Finite(match self.measure {
             Measure::Max => goal_costs.max().unwrap_or(0),
             Measure::Add => goal_costs.fold(0, Cost::saturating_add),
-            Measure::Ff => plan_cost,
+            Measure::Ff | Measure::Balanced => plan_cost,
         })
     }
 

@@ -55,6 +55,8 @@ pub enum Measure {
     Add,
     /// The cost of a relaxed plan.
     Ff,
+    /// The same, once that plan also produces what it consumes of each quantity.
+    Balanced,
 }
 
 /// A [`Relaxation`] as a heuristic.
@@ -73,6 +75,13 @@ impl Heuristic for Relaxed<'_> {
 impl Relaxation {
     pub(crate) fn node_count(&self) -> usize {
         self.readers.len()
+    }
+
+    /// The operator by which `rule` reaches its head `node`.
+    #[inline]
+    fn op(&self, rule: u32, node: Node) -> OpId {
+        let place = self.heads[rule as usize].iter().position(|&head| head == node);
+        self.head_ops[self.heads.range(rule as usize).start + place.expect("a supporter's head")]
     }
 
     /// The number of edges, which bounds the work of an evaluation.

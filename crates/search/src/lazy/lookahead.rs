@@ -92,13 +92,11 @@ impl Lookahead {
         path.clear();
         let mut cost = 0;
         loop {
-            self.rank(space, state, budget)?;
             let length = path.len();
-            if !instance.is_goal(state) {
-                cost += match self.candidates.is_empty() {
-                    false => self.take_independent(space, state, path, budget)?,
-                    true => self.repeat(instance, state, path, budget)?,
-                };
+            cost += self.repeat(instance, state, path, budget)?;
+            if path.len() == length && !instance.is_goal(state) {
+                self.rank(space, state, budget)?;
+                cost += self.take_independent(space, state, path, budget)?;
             }
             if path.len() == length {
                 break;

@@ -16,6 +16,7 @@ use shakey_heuristics::novelty::{Novelty, Width};
 use shakey_heuristics::{Estimate, Heuristic};
 use shakey_task::{Cost, OpId, PathCost, State};
 
+use crate::pruning::Dominance;
 use crate::registry::{ROOT, Registry, StateId};
 use crate::workers::drive;
 use crate::{Answer, Instance, Note};
@@ -37,6 +38,8 @@ pub struct Lazy<'a> {
     pub types: bool,
     /// Also tries the state that following the relaxed plan leads to (Vidal 2004).
     pub lookahead: Option<Style>,
+    /// Skips states that have only fewer resources than an earlier one, unless there is a bound.
+    pub dominance: bool,
     /// Orders by g + weight × h and not by h alone.
     pub weight: Option<u32>,
     /// Shuffles the successors of each state, unless it is 0.
@@ -59,6 +62,9 @@ impl Lazy<'_> {
             evaluations: self.heuristic.map(|heuristic| Evaluations::new(space, heuristic)),
             novelty: self.novelty.then(|| Novelty::new(space, start)),
             lookahead: self.lookahead.map(|style| Lookahead::new(space, style)),
+            dominance: (self.dominance && instance.bound.is_none())
+                .then(|| Dominance::new(space, instance.goal))
+                .flatten(),
             tracker,
             status,
             parent: State::default(),
@@ -80,6 +86,7 @@ struct Search<'a> {
     tracker: Option<Tracker<'a>>,
     novelty: Option<Novelty>,
     lookahead: Option<Lookahead>,
+    dominance: Option<Dominance>,
     /// The next state to visit is `child`, reached at cost `g` from `parent`, whose id is `from`.
     parent: State,
     child: State,
@@ -145,9 +152,16 @@ impl Search<'_> {
         budget.tick(work).map(ControlFlow::Continue)
     }
 
-    /// Judges the child in every way that some queue needs. `None` for a dead end.
+    /// Judges the child in every way that some queue needs. `None` if it is not worth expanding.
     fn score(&mut self, id: StateId, threads: usize, work: &mut Work) -> Option<Scores> {
         let space = self.instance.space;
+        if self
+            .dominance
+            .as_mut()
+            .is_some_and(|dominance| dominance.is_dominated(&self.child, work))
+        {
+            return None;
+        }
         let mut h = 0;
         self.preferred.clear();
         if let Some(evaluations) = &mut self.evaluations {

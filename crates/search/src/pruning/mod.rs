@@ -2,9 +2,11 @@
 //!
 //! The two methods combine: expand canonical states, and only with their stubborn operators.
 
+mod dominance;
 mod stubborn;
 mod symmetries;
 
+pub use dominance::Dominance;
 pub use stubborn::Stubborn;
 pub use symmetries::Symmetries;
 

@@ -7,6 +7,7 @@
 //!
 //! Floats only ever decide costs. What can be reached is decided exactly, or rounded outwards.
 
+mod balance;
 mod formula;
 mod movers;
 mod progress;
@@ -16,6 +17,7 @@ use std::ops::Range;
 use shakey_task::{Cost, FactId, FluentId, Gauge, Lists, OpId, Registers};
 
 use super::Node;
+pub(super) use balance::{Balance, Findings, Remedy};
 use formula::Formula;
 pub(super) use movers::Analysis;
 pub(super) use progress::{Progress, Reach};
@@ -32,6 +34,14 @@ pub(super) struct Subgoals {
     least_costs: Vec<f64>,
     /// For each rule.
     pub(super) movers: Lists<Mover>,
+    /// For each direction, its movers, the most that one gains, and a node that wants them.
+    suppliers: Lists<Mover>,
+    best_gains: Vec<f64>,
+    purposes: Vec<Node>,
+    /// For each operator, how it moves along each direction that is wanted, forwards or not.
+    shifts: Lists<Mover>,
+    /// For each node that is a threshold, its direction and its place among the marks.
+    places: Vec<Option<(Direction, u32)>>,
     /// Each guard's node, direction and threshold, and a fact that it serves.
     guards: Vec<(Node, Direction, u32, FactId)>,
     /// The nodes through which one application reaches every threshold. They are for those who
@@ -59,6 +69,7 @@ struct Mark {
 #[derive(Clone, Copy)]
 pub(super) struct Mover {
     op: OpId,
+    rule: u32,
     direction: Direction,
     /// How far one application moves; with `varies`, a guess for when that is not positive.
     gain: f32,

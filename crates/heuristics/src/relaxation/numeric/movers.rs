@@ -35,6 +35,8 @@ pub struct Analysis<'a> {
     agenda: Vec<(Direction, u32, FactId)>,
     guards: Vec<(Node, Direction, Threshold, FactId)>,
     pushes: Vec<Push>,
+    /// The effects that only ever move against a wanted direction.
+    setbacks: Vec<Mover>,
     next_node: Node,
 }
 
@@ -67,6 +69,7 @@ impl<'a> Analysis<'a> {
             agenda: Vec::new(),
             guards: Vec::new(),
             pushes: Vec::new(),
+            setbacks: Vec::new(),
             next_node,
         };
         for (first, quantity) in space.task.quantities() {
@@ -202,6 +205,7 @@ impl<'a> Analysis<'a> {
             push.mover.gain = approximate(gain) as f32;
             push.mover.is_steady = is_alone;
             push.bound = is_alone.then(|| self.bound(push.mover, gain)).flatten();
+            self.setbacks.extend((gain < Rational::ZERO).then_some(push.mover));
             return (gain > Rational::ZERO).then_some(push);
         }
         let Some((weight, sum, root)) = gain.factorise().filter(|_| depth < MAX_DEPTH) else {
@@ -291,7 +295,13 @@ impl<'a> Analysis<'a> {
             };
             (
                 rule as usize,
-                Mover { limit: limit as u32, furthest, cost: costs[op.index()], ..push.mover },
+                Mover {
+                    rule,
+                    limit: limit as u32,
+                    furthest,
+                    cost: costs[op.index()],
+                    ..push.mover
+                },
             )
         };
         let movers: Vec<_> = self.pushes.iter().zip(rules).map(mover).collect();
@@ -312,7 +322,32 @@ impl<'a> Analysis<'a> {
             marks: tracked.marks.into_iter().map(mark).collect(),
             feeds: sum.as_fluent().zip(Some(tracked.feeds).filter(|feeds| !feeds.is_empty())),
         };
+        let directions = 2 * thresholds.len();
+        let all = movers.iter().map(|(_, mover)| mover);
+        let shifts = all.clone().chain(&self.setbacks).map(|&mover| (mover.op.index(), mover));
+        let mut purposes = vec![0; directions];
+        self.agenda
+            .iter()
+            .for_each(|&(direction, _, fact)| purposes[direction as usize] = fact.raw());
+        let mut places = vec![None; self.next_node as usize];
+        for (tracked, id) in self.tracked.values().zip(0..) {
+            for (nodes, at) in tracked.marks.values().zip(0..) {
+                for up in [0, 1] {
+                    nodes[up as usize]
+                        .into_iter()
+                        .for_each(|node| places[node as usize] = Some((2 * id + up, at)));
+                }
+            }
+        }
         let mut subgoals = Subgoals {
+            suppliers: Lists::grouped(
+                directions,
+                all.map(|&mover| (mover.direction as usize, mover)),
+            ),
+            shifts: Lists::grouped(costs.len(), shifts),
+            best_gains: vec![0.0; directions],
+            purposes,
+            places,
             quantities: self.tracked.into_iter().zip(&thresholds).map(quantity).collect(),
             fluents: self.space.task.numeric.initial.len(),
             least_costs: vec![f64::INFINITY; 2 * thresholds.len()],
@@ -326,6 +361,14 @@ impl<'a> Analysis<'a> {
                 if mover.is_steady { f64::from(mover.cost) / f64::from(mover.gain) } else { 0.0 };
             let least = &mut subgoals.least_costs[mover.direction as usize];
             *least = least.min(rate);
+            let best = &mut subgoals.best_gains[mover.direction as usize];
+            *best = best.max(mover.gain.into());
+        }
+        for mover in &self.setbacks {
+            let best = &mut subgoals.best_gains[mover.direction as usize];
+            if subgoals.suppliers[mover.direction as usize].is_empty() {
+                *best = best.max((-mover.gain).into());
+            }
         }
         subgoals
     }
@@ -336,6 +379,7 @@ impl Push {
     fn new(op: OpId, direction: Direction, condition: Option<u32>) -> Self {
         let mover = Mover {
             op,
+            rule: 0,
             direction,
             gain: 1.0,
             is_steady: false,

@@ -145,10 +145,24 @@ impl<'a> Progress<'a> {
 
     #[inline]
     fn gain(&self, mover: &Mover) -> f64 {
-        let now = |(id, weight, root): (u32, f32, f64)| {
-            f64::from(weight) * (self.readings[id as usize].0 - root)
-        };
-        mover.varies.map(now).filter(|&gain| gain > 0.0).unwrap_or(mover.gain.into())
+        Some(self.gain_now(mover)).filter(|&gain| gain > 0.0).unwrap_or(mover.gain.into())
+    }
+
+    #[inline]
+    pub(super) fn gain_now(&self, mover: &Mover) -> f64 {
+        let Some((id, weight, root)) = mover.varies else { return mover.gain.into() };
+        f64::from(weight) * (self.readings[id as usize].0 - root)
+    }
+
+    /// If `node` is a threshold: its direction, how far along that it lies, and whether it takes
+    /// more than getting there.
+    #[inline]
+    pub(super) fn distance(&self, node: Node) -> Option<(Direction, (f64, bool))> {
+        let (direction, at) = (*self.subgoals.places.get(node as usize)?)?;
+        let (id, up) = (direction as usize / 2, direction % 2 == 1);
+        let mark = &self.subgoals.quantities[id].marks[at as usize];
+        let distance = mark.value - self.readings[id].0;
+        Some((direction, (if up { distance } else { -distance }, mark.is_strict == up)))
     }
 
     /// Visits the thresholds within a non-linear quantity's interval. One `step` of `fluent`
