@@ -31,11 +31,6 @@ impl<'a> Distance<'a> {
         }
         Self { space, goal, gaps }
     }
-
-    /// Whether it says more than a count of goals.
-    pub fn is_informed(&self) -> bool {
-        !self.gaps.is_empty()
-    }
 }
 
 impl Heuristic for Distance<'_> {

@@ -1,9 +1,10 @@
 //! Every judgement of states against the whole state space of random tasks.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
 
 use shakey_budget::{Budget, MILLISECOND};
-use shakey_ground::{Scope, ground};
+use shakey_ground::{Grounding, Scope, ground};
 use shakey_heuristics::h2::Analysis;
 use shakey_heuristics::landmarks::Landmarks;
 use shakey_heuristics::novelty::{Novelty, Width};
@@ -23,12 +24,20 @@ struct World<'a> {
     distances: Vec<Option<u64>>,
 }
 
+/// Classical tasks, then numeric ones.
+static TASKS: LazyLock<Vec<Grounding>> = LazyLock::new(|| {
+    let grounding = |seed| {
+        let numeric =
+            Features { metrics: false, arbitrary_metrics: false, ..Features::numeric(seed) };
+        let task = random_task(seed, if seed < 400 { Features::random(seed) } else { numeric });
+        ground(&task.model, Scope::OneShot, &mut Budget::default()).unwrap()
+    };
+    (0..700).map(grounding).collect()
+});
+
 fn for_each_world(mut test: impl FnMut(&World, &mut Budget)) {
-    for seed in 0..400 {
+    for (grounding, seed) in TASKS.iter().zip(0..) {
         let budget = &mut Budget::default();
-        let grounding =
-            ground(&random_task(seed, Features::random(seed)).model, Scope::OneShot, budget)
-                .unwrap();
         let (space, query) = (&Space::new(&grounding.task, budget).unwrap(), &grounding.query);
         let mut states = vec![space.state(&query.start)];
         let mut ids = HashMap::from([(states[0].packed().to_vec(), 0)]);
@@ -72,7 +81,7 @@ impl World<'_> {
         self.states.iter().map(estimate).collect()
     }
 
-    /// Returns the sum of the estimates in solvable states.
+    /// Returns the sum of the estimates in solvable states, if the task is classical.
     fn assert_admissible(&self, heuristic: &dyn Heuristic) -> u64 {
         let pairs = self.estimates(heuristic).into_iter().zip(&self.distances);
         let solvable = pairs.filter_map(|(h, &distance)| Some((h, distance?)));
@@ -81,7 +90,8 @@ impl World<'_> {
                 h.filter(|&h| h <= distance)
                     .unwrap_or_else(|| panic!("seed {}: {h:?} > {distance}", self.seed))
             })
-            .sum()
+            .sum::<u64>()
+            * u64::from(self.space.task.numeric.is_empty())
     }
 
     fn facts(&self, state: &State) -> Vec<FactId> {
@@ -176,7 +186,7 @@ fn relaxed_estimates_equal_their_definitions() {
                 "seed {}",
                 world.seed
             );
-            if world.space.task.axioms.heads.is_empty() {
+            if world.space.task.axioms.heads.is_empty() && world.space.task.numeric.is_empty() {
                 assert_eq!(hmax[index], world.relaxed(state, u64::max), "seed {}", world.seed);
                 assert_eq!(
                     hadd[index],
@@ -187,6 +197,60 @@ fn relaxed_estimates_equal_their_definitions() {
             }
         }
     });
+}
+
+#[test]
+fn relaxed_plans_call_no_solvable_state_a_dead_end() {
+    for_each_world(|world, budget| {
+        let relaxation =
+            Relaxation::new(world.space, &world.query.goal, Costs::Unit, budget).unwrap();
+        for measure in [Measure::Ff, Measure::Balanced] {
+            let estimates = world.estimates(&Relaxed(&relaxation, measure));
+            for (h, distance) in estimates.iter().zip(&world.distances) {
+                assert!(h.is_some() || distance.is_none(), "seed {}", world.seed);
+            }
+        }
+    });
+}
+
+#[test]
+fn numeric_estimates_count_repetitions() {
+    let domain = "(define (domain d) (:functions (x) (y) (wood) (rate) (area))
+        (:action step :precondition (<= (x) 8) :effect (increase (x) 2))
+        (:action build :precondition (>= (wood) 3) :effect (and (decrease (wood) 3) (increase (y) 1)))
+        (:action fell :effect (increase (wood) 1))
+        (:action hire :effect (increase (rate) 1))
+        (:action sow :effect (increase (area) (rate))))";
+    // h^max, h^add, the relaxed plan, and the balanced one.
+    for (goal, expected) in [
+        ("(>= (x) 7)", Some([4, 4, 4, 4])),
+        ("(> (x) 8)", Some([4, 5, 5, 5])),
+        ("(> (x) 10)", None),
+        ("(>= (y) 4)", Some([7, 7, 7, 16])),
+        ("(>= (area) 5)", Some([2, 6, 6, 6])),
+        ("(< (area) 0)", None),
+        ("(< (* (wood) (wood)) -1)", None),
+        ("(< (* (x) (rate)) -1)", None),
+    ] {
+        let problem = format!(
+            "(define (problem p) (:domain d) (:goal {goal})
+             (:init (= (x) 0) (= (y) 0) (= (wood) 0) (= (rate) 0) (= (area) 0)))"
+        );
+        let budget = &mut Budget::default();
+        let grounding = ground(&model(domain, &problem), Scope::OneShot, budget).unwrap();
+        let (space, query) = (Space::new(&grounding.task, budget).unwrap(), &grounding.query);
+        let relaxation = Relaxation::new(&space, &query.goal, Costs::Real, budget).unwrap();
+        let estimates =
+            [Measure::Max, Measure::Add, Measure::Ff, Measure::Balanced].map(|measure| {
+                Relaxed(&relaxation, measure)
+                    .evaluator()
+                    .estimate(&space.state(&query.start), &mut 0)
+            });
+        match expected {
+            Some(expected) => assert_eq!(estimates, expected.map(Estimate::Finite), "{goal}"),
+            None => assert_eq!(estimates[1..], [Estimate::DeadEnd; 3], "{goal}"),
+        }
+    }
 }
 
 #[test]
@@ -246,6 +310,9 @@ fn no_plan_avoids_a_landmark() {
 #[test]
 fn novelty_equals_a_set_of_seen_pairs() {
     for_each_world(|world, _| {
+        if !world.space.task.numeric.is_empty() {
+            return;
+        }
         let variables = &world.space.task.variables;
         let (mut novelty, mut seen) = (Novelty::new(world.space, &world.states[0]), HashSet::new());
         let mut visited = HashSet::new();

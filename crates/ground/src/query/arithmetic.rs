@@ -129,14 +129,31 @@ impl Normalizer<'_> {
         effect.updates.push(Update { function, change, amount, place: update.span.start });
     }
 
-    /// Adds to `precondition` that the updates of `effect` are defined wherever they happen.
-    pub(super) fn require_updates_defined(&mut self, effect: &Effect, precondition: &mut Clause) {
+    /// Adds to `precondition` that the updates of `effect`, one of `all`, are defined wherever
+    /// they happen.
+    pub(super) fn require_updates_defined(
+        &mut self,
+        effect: &Effect,
+        all: &[Effect],
+        precondition: &mut Clause,
+    ) {
         let mut defined = Clause::default();
-        for Update { function, change, amount, .. } in &effect.updates {
-            if *change != Change::Assign {
-                defined.positive.push(self.program.positive(function.clone()));
+        for update in &effect.updates {
+            if update.change != Change::Assign {
+                let mut ways: Vec<_> =
+                    all.iter().flat_map(|other| assignments(other, update, effect)).collect();
+                let old = Clause {
+                    positive: vec![self.program.positive(update.function.clone())],
+                    ..Clause::default()
+                };
+                if ways.is_empty() {
+                    defined.absorb(old);
+                } else {
+                    ways.push(old);
+                    self.nest(ways, false, &mut defined);
+                }
             }
-            self.require_defined(amount, &mut defined);
+            self.require_defined(&update.amount, &mut defined);
         }
         if effect.condition.variables.is_empty() && effect.condition.is_empty() {
             precondition.absorb(defined);
@@ -168,4 +185,20 @@ impl Normalizer<'_> {
             }
         }
     }
+}
+
+/// The ways in which `earlier` assigns the fluent of `update`, part of `effect`, before that applies.
+fn assignments(earlier: &Effect, update: &Update, effect: &Effect) -> impl Iterator<Item = Clause> {
+    let is_earlier = |other: &&Update| {
+        (other.change, other.function.relation) == (Change::Assign, update.function.relation)
+            && other.place < update.place
+    };
+    earlier.updates.iter().filter(is_earlier).map(|other| {
+        let mut clause = earlier.condition.clone();
+        clause.variables.retain(|variable| !effect.condition.variables.contains(variable));
+        clause
+            .equal
+            .extend(other.function.slots.iter().zip(&update.function.slots).map(|(&a, &b)| [a, b]));
+        clause
+    })
 }

@@ -83,7 +83,9 @@ impl<'m> Normalizer<'m> {
             precondition.positive.push(self.program.positive(function.clone()));
         }
         effects.insert(0, always);
-        effects.iter().for_each(|effect| self.require_updates_defined(effect, &mut precondition));
+        for effect in &effects {
+            self.require_updates_defined(effect, &effects, &mut precondition);
+        }
         self.schema(Some(id), action.arity, precondition, effects, action.span);
     }
 

@@ -62,8 +62,12 @@ fn sweep(instance: &Instance, plan: &mut Vec<OpId>, budget: &mut Budget) -> Resu
             (cost, deadlines) = (new_cost, last_chances(instance, plan));
             budget.tick(20 * plan.len() as Work)?;
         } else {
-            cost_before += PathCost::from(space.advance(&mut before, plan[first]));
-            first += 1;
+            // Without any other step of a run, the plan would be the same.
+            let op = plan[first];
+            while plan.get(first) == Some(&op) {
+                cost_before += PathCost::from(space.advance(&mut before, op));
+                first += 1;
+            }
         }
     }
     Ok(plan.len() < length)

@@ -1,5 +1,7 @@
 //! The default search: engines that fail on different tasks, racing on one shared task.
 
+mod numeric;
+
 use shakey_budget::{Budget, Entrant, MILLISECOND, Stop, Work};
 use shakey_heuristics::landmarks::Landmarks;
 use shakey_heuristics::relaxation::{Measure, Relaxation, Relaxed};
@@ -24,9 +26,12 @@ pub fn search(instance: &Instance, budget: &mut Budget) -> Answer {
 /// As [`search`], with a unit-cost relaxation that was built for the same space and goal.
 pub fn search_with(instance: &Instance, relaxation: &Relaxation, budget: &mut Budget) -> Answer {
     let start = budget.work();
-    let Some(mut plan) = Members { instance, relaxation }.run(true, budget)? else {
-        return Ok(None);
+    let members = Members { instance, relaxation };
+    let found = match instance.space.task.numeric.is_empty() {
+        true => members.run(true, budget)?,
+        false => members.run_numeric(budget)?,
     };
+    let Some(mut plan) = found else { return Ok(None) };
     // A limit only cuts the polishing short: the plan is in hand.
     _ = improve::polish(instance, &mut plan, budget.work() - start, budget);
     Ok(Some(plan))
@@ -115,22 +120,14 @@ impl Members<'_> {
         }
     }
 
-    /// Ever longer runs in other random orders, since one bad early choice can cost any amount.
-    fn restart(self, landmarks: &Landmarks, mut allowance: Work, budget: &mut Budget) -> Answer {
-        let mut seed = 0;
-        loop {
-            seed += 1;
-            let attempt = budget.attempt(allowance, |budget| match seed % 4 {
-                1 => self.nolan(landmarks, seed, budget),
-                2 => self.greedy(Some(Style::Deep), seed, budget),
-                3 => self.greedy(None, seed, budget),
-                _ => self.greedy(Some(Style::Broad), seed, budget),
-            });
-            if let Some(answer) = attempt? {
-                return Ok(answer);
-            }
-            allowance += allowance / 3;
-        }
+    fn restart(self, landmarks: &Landmarks, allowance: Work, budget: &mut Budget) -> Answer {
+        let search = |seed, budget: &mut Budget| match seed % 4 {
+            1 => self.nolan(landmarks, seed, budget),
+            2 => self.greedy(Some(Style::Deep), seed, budget),
+            3 => self.greedy(None, seed, budget),
+            _ => self.greedy(Some(Style::Broad), seed, budget),
+        };
+        restart(allowance, search, budget)
     }
 
     fn restricted(
@@ -165,5 +162,21 @@ impl Members<'_> {
 
     fn landmarks(self, budget: &mut Budget) -> Result<Landmarks, Stop> {
         Landmarks::new(self.instance.space, self.relaxation, &self.instance.start, budget)
+    }
+}
+
+/// Ever longer runs of `search`, numbered from 1, since one bad early choice can cost any amount.
+fn restart(
+    mut allowance: Work,
+    search: impl Fn(u64, &mut Budget) -> Answer,
+    budget: &mut Budget,
+) -> Answer {
+    let mut turn = 0;
+    loop {
+        turn += 1;
+        if let Some(answer) = budget.attempt(allowance, |budget| search(turn, budget))? {
+            return Ok(answer);
+        }
+        allowance += allowance / 3;
     }
 }
