@@ -22,7 +22,7 @@ pub fn polish(
     searched: Work,
     budget: &mut Budget,
 ) -> Result<(), Stop> {
-    eliminate(instance, plan, budget)?;
+    budget.attempt(40 * MILLISECOND + searched, |budget| eliminate(instance, plan, budget))?;
     let allowance = searched / 8 + searched.min(10 * MILLISECOND);
     budget.attempt(allowance, |budget| {
         let mut size = 0;

@@ -26,7 +26,7 @@ impl Members<'_> {
         for (search, allowance) in [
             (
                 greedy(balanced as &dyn Heuristic, None),
-                if evaluation < MILLISECOND / 50 { MILLISECOND } else { 0 },
+                if evaluation < MILLISECOND / 50 { 4 * MILLISECOND } else { 0 },
             ),
             (greedy(balanced, broad), MILLISECOND + 50 * evaluation),
             (greedy(ff, deep), MILLISECOND + 50 * evaluation),
