@@ -117,8 +117,8 @@ impl<'m> Core<'m> {
 
     /// Grounds it. The values and bounds of the result are the metric's, and an error names no action but the source's.
     pub fn ground(&self, scope: Scope, budget: &mut Budget) -> Result<Grounding, GroundError> {
-        assert_eq!(self.triggers, self.model.actions.len());
-        let grounding = shakey_ground::ground(&self.model, scope, budget);
+        let grounding =
+            shakey_ground::ground_with_triggers(&self.model, self.triggers, scope, budget);
         let grounding = grounding.map(|it| if self.is_negated() { it.negated() } else { it });
         grounding.map_err(|error| match error {
             GroundError::Explodes { action } | GroundError::CostOutOfRange { action }

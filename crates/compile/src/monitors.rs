@@ -141,7 +141,8 @@ impl Monitor<'_, '_> {
         let mut variables = Variables::new();
         let (free, condition) = trigger.import(&mut variables);
         let effects = Vec::from_iter(response.effect(&free, self.span));
-        let action = self.builder.action("trigger", (variables, free.len()), condition, effects);
+        let name = format!("trigger-{}", self.builder.triggers.len());
+        let action = self.builder.action(&name, (variables, free.len()), condition, effects);
         self.builder.triggers.push(action);
     }
 
@@ -187,7 +188,7 @@ struct Reads {
 impl Reads {
     fn of(modality: &Modality, model: &Model) -> Self {
         let (predicates, functions) = Default::default();
-        let mut reads = Self { predicates, functions, is_plain: false };
+        let mut reads = Self { predicates, functions, is_plain: true };
         let mut agenda = walk::operands(modality);
         while let Some(condition) = agenda.pop() {
             walk::conditions(condition, &mut |part| match &part.formula {

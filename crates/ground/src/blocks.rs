@@ -5,6 +5,7 @@
 
 use std::ops::{Not, Range};
 
+use fixedbitset::FixedBitSet;
 use shakey_budget::Work;
 
 use crate::costs::AmountId;
@@ -79,7 +80,8 @@ pub struct Blocks {
     /// compound conditions or, without a layer, for comparisons.
     pub layers: Vec<Option<u32>>,
     /// The atoms that are true at the start.
-    pub initial: Range<usize>,
+    initial: Range<usize>,
+    also_initial: FixedBitSet,
     pub numbers: Numbers,
 }
 
@@ -93,6 +95,19 @@ impl Blocks {
             literals: Vec::new(),
             layers: (0..database.atom_count()).map(layer).collect(),
             initial: 0..database.initial(Kind::Fluent).end,
+            also_initial: FixedBitSet::new(),
+            numbers: Numbers::default(),
+        }
+    }
+
+    /// Takes all the blocks out, as a task of their own that knows no numbers.
+    pub fn take(&mut self) -> Self {
+        Self {
+            blocks: std::mem::take(&mut self.blocks),
+            literals: std::mem::take(&mut self.literals),
+            layers: self.layers.clone(),
+            initial: self.initial.clone(),
+            also_initial: self.also_initial.clone(),
             numbers: Numbers::default(),
         }
     }
@@ -111,7 +126,11 @@ impl Blocks {
     }
 
     pub fn is_initial(&self, atom: AtomId) -> bool {
-        self.initial.contains(&atom.index())
+        self.initial.contains(&atom.index()) || self.also_initial.contains(atom.index())
+    }
+
+    pub fn make_initial(&mut self, atom: AtomId) {
+        self.also_initial.grow_and_insert(atom.index());
     }
 
     /// The blocks and the literals in them, in words.

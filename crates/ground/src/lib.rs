@@ -6,6 +6,7 @@
 //! | Explore | `explore` | the atoms and action instances that the relaxed task reaches |
 //! | Instantiate | `instantiate`, `conditions`, `numbers` | a propositional task, with no static atoms |
 //! | Find mutexes | `invariants`, `mutexes` | groups guessed on the schemas, proved on that task |
+//! | Fold | `triggers` | operators that keep watch over trajectory constraints |
 //! | Prune | `simplify`, `reach`, `relevance` | only what can happen and can matter |
 //! | Encode | `variables`, `costs`, `encode` | finite-domain variables and whole costs |
 
@@ -25,6 +26,7 @@ pub mod query;
 mod reach;
 mod relevance;
 mod simplify;
+mod triggers;
 mod variables;
 mod write;
 
@@ -35,6 +37,7 @@ use shakey_task::{Cost, Lists, PathCost, Query, Task};
 use assumptions::Assumptions;
 pub use assumptions::NeedsRegrounding;
 use blocks::{Blocks, Literal};
+use conditions::Conditions;
 use costs::{Amounts, Scale};
 use encode::Encoding;
 use explore::EffectRules;
@@ -102,6 +105,17 @@ pub struct Grounding {
 
 /// Grounds `model`. The result depends on nothing but the model and the scope.
 pub fn ground(model: &Model, scope: Scope, budget: &mut Budget) -> Result<Grounding, GroundError> {
+    ground_with_triggers(model, model.actions.next_idx(), scope, budget)
+}
+
+/// As [`ground`], but the actions from `first` on are *triggers*. One of those fires by itself in
+/// every state that meets its precondition or, if it has no effect, forbids such states.
+pub fn ground_with_triggers(
+    model: &Model,
+    first: ActionId,
+    scope: Scope,
+    budget: &mut Budget,
+) -> Result<Grounding, GroundError> {
     let mut program = Program::new(model, scope, budget)?;
     let effect_rules = EffectRules::new(&mut program);
     let mut database = Database::new(&program, model, budget)?;
@@ -111,7 +125,18 @@ pub fn ground(model: &Model, scope: Scope, budget: &mut Budget) -> Result<Ground
     let mut blocks =
         instantiate::instantiate(model, &mut database, &instances, &mut amounts, scope, budget)?;
     let guesses = invariants::guess_groups(&database, &instances, budget)?;
-    let groups = Groups::prove(guesses, &blocks, budget)?;
+    let mut groups = Groups::prove(guesses, &blocks, budget)?;
+    if let Some(trigger) = model.actions.get(first) {
+        let mut conditions = Conditions::new(&mut database, scope);
+        conditions.task = blocks;
+        let fold = |budget: &mut Budget| {
+            triggers::fold(&mut conditions, (model, first), &instances, &groups, budget)
+        };
+        let explodes = GroundError::FormulaExplodes { span: trigger.span };
+        budget.attempt(Work::MAX, fold)?.ok_or(explodes)?;
+        blocks = conditions.task;
+        groups = Groups::new(groups.members, groups.exactly_one, &blocks);
+    }
     let mut reached = None;
     let mut variables = match scope {
         Scope::OneShot => keep_least(&mut blocks, &groups, &database, budget)?,

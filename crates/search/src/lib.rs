@@ -18,6 +18,7 @@ pub mod portfolio;
 pub mod pruning;
 pub mod registry;
 pub mod repair;
+pub mod soft;
 mod workers;
 
 use shakey_budget::Stop;

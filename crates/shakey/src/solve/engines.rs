@@ -3,14 +3,16 @@
 use shakey_compile::Core;
 use shakey_ground::Grounding;
 use shakey_pddl::Arithmetic;
+use shakey_search::soft::Soft;
 use shakey_search::{Instance, improve, plans, portfolio};
-use shakey_task::{OpId, Space};
+use shakey_task::{OpId, SoftGoals, Space};
 use shakey_textbook::{Names, Trace};
 
 use super::options::Method;
+use super::refusals::OVERFLOW;
 use super::{Run, methods};
 use crate::textbook::narrate;
-use crate::{Budget, Error, Event, LowerBound, Number, Outcome, Search};
+use crate::{Budget, Diagnostic, Error, Event, LowerBound, Number, Outcome, Search};
 
 /// A ground task that is ready for search.
 #[derive(Clone, Copy)]
@@ -21,6 +23,19 @@ struct Arena<'a> {
     /// Whether the first search finds a cheapest plan.
     is_optimal: bool,
     unit_cost: bool,
+    soft_goals: Option<&'a SoftGoals>,
+}
+
+impl<'a> Arena<'a> {
+    fn soft(self) -> Option<Soft<'a>> {
+        let (instance, optimal) = (self.instance, methods::cheapest);
+        self.soft_goals.map(|goals| Soft { instance, goals, optimal })
+    }
+
+    /// Whether what the search has found out about costs holds for the problem.
+    fn can_prove(self) -> bool {
+        self.grounding.costs_are_exact() && !self.grounding.task.numeric.has_overflowed()
+    }
 }
 
 impl Run<'_> {
@@ -55,35 +70,46 @@ impl Run<'_> {
         };
         instance.bound = self.cost_bound().map(|bound| grounding.bound(bound));
         let unit_cost = has_uniform_costs && self.obstacle.is_none() && costs_one(grounding);
-        let arena = Arena { core, grounding, instance: &instance, is_optimal, unit_cost };
-        match options.plans {
-            Some(count) => self.several(arena, count, budget)?,
-            None => self.single(arena, budget)?,
+        let soft_goals = core.soft_goals(grounding);
+        let (instance, soft_goals) = (&instance, soft_goals.as_ref());
+        let arena = Arena { core, grounding, instance, is_optimal, unit_cost, soft_goals };
+        let searched = match options.plans {
+            Some(count) => self.several(arena, count, budget),
+            None => self.single(arena, budget),
+        };
+        let has_overflowed = grounding.task.numeric.has_overflowed();
+        if has_overflowed {
+            self.lower_bound = None;
+            self.diagnostics.push(Diagnostic::warning("overflow", OVERFLOW));
         }
-        let is_complete = options.search.is_none_or(Search::is_complete);
+        searched?;
+        let is_complete = options.search.is_none_or(Search::is_complete) && !has_overflowed;
         Ok(if is_complete { self.proved_none() } else { Outcome::GaveUp })
     }
 
     fn single(&mut self, arena: Arena, budget: &mut Budget) -> Result<(), Error> {
-        let Arena { instance, grounding, is_optimal, .. } = arena;
-        let found = match (self.method, self.reused) {
-            (Some(method), _) => Ok(self.named(method, arena, budget)?),
+        let Arena { instance, is_optimal, .. } = arena;
+        let found = match (self.method, arena.soft(), self.reused) {
+            (Some(method), ..) => Ok(self.named(method, arena, budget)?),
             _ if is_optimal => methods::cheapest(instance, budget),
-            (None, Some(reused)) => portfolio::search_with(instance, reused.relaxation, budget),
-            (None, None) => portfolio::search(instance, budget),
+            (_, Some(soft), _) => soft.search(budget),
+            (_, _, Some(reused)) => portfolio::search_with(instance, reused.relaxation, budget),
+            _ => portfolio::search(instance, budget),
         };
         let Some(mut plan) = found? else { return Ok(()) };
-        // The portfolio has polished its plan already.
+        // The default searches have polished their plans already.
         let needs_tidying = self.method.map_or(is_optimal, |method| !method.search.is_faithful());
         let tidied =
             if needs_tidying { improve::eliminate(instance, &mut plan, budget) } else { Ok(()) };
         self.hand_out(arena, &plan, is_optimal)?;
         tidied?;
         if self.is_anytime() && !is_optimal {
-            improve::anytime(instance, plan, methods::cheapest, budget, |plan| {
-                self.hand_out(arena, plan, false)
-            })?;
-            self.mark_last_optimal(grounding.costs_are_exact());
+            let report = |plan: &[OpId]| self.hand_out(arena, plan, false);
+            match arena.soft() {
+                Some(soft) => soft.anytime(&plan, budget, report)?,
+                None => improve::anytime(instance, plan, methods::cheapest, budget, report)?,
+            }
+            self.mark_last_optimal(arena.can_prove());
         }
         Ok(())
     }
@@ -91,10 +117,16 @@ impl Run<'_> {
     fn several(&mut self, arena: Arena, count: usize, budget: &mut Budget) -> Result<(), Error> {
         let Arena { instance, is_optimal, .. } = arena;
         let actions = first_operators(arena.grounding);
-        let report = |plan: &[OpId]| self.hand_out(arena, plan, is_optimal);
-        match is_optimal {
-            true => plans::cheapest(instance, count, &actions, budget, report),
-            false => plans::diverse(instance, count, &actions, budget, report),
+        let mut report = |plan: &[OpId]| self.hand_out(arena, plan, is_optimal);
+        match arena.soft() {
+            _ if is_optimal => plans::cheapest(instance, count, &actions, budget, report),
+            None => plans::diverse(instance, count, &actions, budget, report),
+            Some(soft) => {
+                let Some(first) = soft.search(budget)? else { return Ok(()) };
+                report(&first)?;
+                let others = soft.alternatives(&first, count - 1, &actions, budget)?;
+                others.iter().try_for_each(|plan| report(plan))
+            }
         }
     }
 
@@ -119,8 +151,11 @@ impl Run<'_> {
     }
 
     fn hand_out(&mut self, arena: Arena, ops: &[OpId], is_optimal: bool) -> Result<(), Error> {
+        if self.options.optimal {
+            self.check_overflow(arena.grounding)?;
+        }
         let steps = arena.core.steps(arena.grounding, ops);
-        self.release(&steps, is_optimal && arena.grounding.costs_are_exact(), arena.unit_cost)
+        self.release(&steps, is_optimal && arena.can_prove(), arena.unit_cost)
     }
 }
 

@@ -125,22 +125,23 @@ pub(super) fn cheapest(instance: &Instance, budget: &mut Budget) -> Answer {
     let symmetries = Symmetries::find(space, goal, 200 * MILLISECOND, budget)?;
     let stubborn = Stubborn::new(space, goal, budget)?;
     let pruning = Pruning { symmetries: symmetries.as_ref(), stubborn: stubborn.as_ref() };
-    let cuts = |budget: &mut Budget| {
-        eager::search(
-            instance,
-            Order::Weighted(1),
-            Guide::Heuristic(&LmCut::new(space, goal, budget)?),
-            pruning,
-            budget,
-        )
+    let astar = |guide: Guide, budget: &mut Budget| {
+        eager::search(instance, Order::Weighted(1), guide, pruning, budget).map(Some)
     };
-    let winner = budget.race(vec![
-        Entrant::new(|budget| explicit(instance, pruning, budget).map(Some)),
-        Entrant::new(|budget| {
-            shakey_symbolic::search(space, &query, analysis.as_ref(), budget).map(Some)
-        })
-        .expendable(),
-        Entrant::new(|budget| cuts(budget).map(Some)).handicap(3).expendable(),
-    ])?;
-    Ok(winner.expect("one member never retires"))
+    let cuts =
+        |budget: &mut Budget| astar(Guide::Heuristic(&LmCut::new(space, goal, budget)?), budget);
+    let symbolic = |budget: &mut Budget| {
+        shakey_symbolic::search(space, &query, analysis.as_ref(), budget).map(Some)
+    };
+    let mut entrants = vec![Entrant::new(|budget| explicit(instance, pruning, budget).map(Some))];
+    if shakey_symbolic::supports(space.task).is_ok() {
+        entrants.push(Entrant::new(symbolic).expendable());
+    } else if !space.task.numeric.is_empty() {
+        // Of the admissible heuristics, only h^max counts how often a step must be repeated.
+        entrants.push(
+            Entrant::new(|budget| Heuristic::Max.build(instance, budget, astar)).expendable(),
+        );
+    }
+    entrants.push(Entrant::new(cuts).handicap(3).expendable());
+    Ok(budget.race(entrants)?.expect("one member never retires"))
 }

@@ -6,6 +6,9 @@ use shakey_ground::Grounding;
 use super::Run;
 use crate::{Diagnostic, Error, Problem, Search, Severity, Span};
 
+pub(super) const OVERFLOW: &str =
+    "some states were left out of the search, because a number in them grew too long";
+
 impl Problem {
     /// Whether [`SolveOptions::trace`](crate::SolveOptions::trace) works here. A search pays for
     /// preferences about a whole plan in steps of its own, which are not the domain's.
@@ -66,7 +69,17 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// The same for what only the ground task shows.
+    /// Refuses to call a plan optimal if the search has left states out.
+    pub(super) fn check_overflow(&self, grounding: &Grounding) -> Result<(), Error> {
+        match grounding.task.numeric.has_overflowed() {
+            true => {
+                Err(self.problem.refuse_costs(format!("no plan is proved optimal: {OVERFLOW}")))
+            }
+            false => Ok(()),
+        }
+    }
+
+    /// Refuses what only the ground task shows to be impossible.
     pub(super) fn check_grounding(&mut self, grounding: &Grounding) -> Result<(), Error> {
         if !grounding.costs_are_exact() {
             let message = "the action costs span more than nine digits";

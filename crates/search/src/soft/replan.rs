@@ -1,0 +1,246 @@
+//! Large neighbourhood search: plans a stretch of the plan anew, for another choice of soft goals.
+//!
+//! The search commits to a few goals that the plan misses, and to most of those that it meets. Its
+//! goal is what the rest of the plan needs, so it stays small however long the plan is.
+
+use std::ops::Range;
+
+use fastrand::Rng;
+use rustc_hash::FxHashSet;
+use shakey_budget::{Budget, Stop, Work};
+use shakey_heuristics::relaxation::{Explorer, Measure, Relaxation};
+use shakey_heuristics::{Costs, Estimate, Evaluator, Heuristic};
+use shakey_task::{FactId, Lists, OpId, Query, SoftGoal, SoftGoals, Space, State, Task};
+
+use super::guards::Guarded;
+use super::trail::{Player, Trail};
+use crate::Instance;
+use crate::lazy::{Lazy, Style};
+
+pub struct Replanner<'a> {
+    space: &'a Space<'a>,
+    guarded: &'a Guarded,
+    pub relaxation: Relaxation,
+    claims: Claims,
+}
+
+impl<'a> Replanner<'a> {
+    pub fn new(
+        space: &'a Space,
+        guarded: &'a Guarded,
+        goals: &SoftGoals,
+        budget: &mut Budget,
+    ) -> Result<Self, Stop> {
+        let soft = goals.soft.iter().flat_map(|goal| &goal.ways).flatten();
+        let all: Vec<_> = goals.hard.iter().chain(soft).copied().collect();
+        let relaxation = Relaxation::new(space, &all, Costs::PlusOne, budget)?;
+        Ok(Self { space, guarded, relaxation, claims: Claims::new(space.task) })
+    }
+
+    /// How many steps of `trail` to keep, and what to go on with.
+    pub fn propose(
+        &mut self,
+        trail: &Trail,
+        player: &Player,
+        random: &mut Rng,
+        budget: &mut Budget,
+    ) -> Result<Option<(usize, Vec<OpId>)>, Stop> {
+        let (wishes, kept) = self.commit(trail, player, random);
+        let window = self.window(trail, player, &wishes, random);
+        let size = kept.len() + player.goals.soft.len() + self.claims.holders.len() / 8;
+        budget.tick(500 + ((20 + trail.ops.len() - window.end) * 3 * size) as Work)?;
+        let committed: FxHashSet<_> = wishes.iter().chain(&kept).collect();
+        let mut packed = trail.state(window.start)[..self.space.layout.stored_width()].to_vec();
+        for (_, &ruin) in self.guarded.ruins.iter().filter(|(fact, _)| !committed.contains(fact)) {
+            self.space.layout.set(&mut packed, ruin);
+        }
+        let mut start = State::default();
+        self.space.load(&mut start, &packed);
+
+        let effort =
+            (10 + window.len() + 4 * wishes.len()) << random.u32(..).trailing_zeros().min(8);
+        let (needs, rest) = regress(trail, window.end, kept, player.space, random.bool());
+        self.claims.clear();
+        let mut goal = [wishes, needs].concat();
+        goal.retain(|&fact| !self.guarded.ruins.contains_key(&fact) && self.claims.claim(&[fact]));
+        let stretch = self.search(start, goal, &player.goals.hard, effort, random, budget)?;
+        Ok(stretch.map(|stretch| (window.start, [stretch, rest].concat())))
+    }
+
+    /// Facts to have at the end: of soft goals that `trail` misses, and of goals that it meets.
+    fn commit(
+        &mut self,
+        trail: &Trail,
+        player: &Player,
+        random: &mut Rng,
+    ) -> (Vec<FactId>, Vec<FactId>) {
+        let SoftGoals { hard, soft, .. } = player.goals;
+        let (mut met, mut missed) = (Vec::new(), Vec::new());
+        for goal in soft {
+            match player.way(goal, trail.last()) {
+                Some(way) => met.push(way),
+                None if goal.ways.is_empty() => {}
+                // Sorting by this draws them in proportion to their prices.
+                None => missed.push((-random.f64().ln() / f64::from(goal.price), goal)),
+            }
+        }
+        missed.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let count = match random.u32(..8) {
+            0 => 0,
+            1..=4 => 1,
+            _ => (1.0 + missed.len() as f64).powf(random.f64()) as usize,
+        };
+        self.claims.clear();
+        self.claims.claim(hard);
+        let (mut wishes, mut kept) = (Vec::new(), hard.clone());
+        for (_, SoftGoal { ways, .. }) in &missed[..count.min(missed.len())] {
+            let way = &ways[random.usize(..ways.len())];
+            if self.claims.claim(way) {
+                wishes.extend(way);
+            }
+        }
+        let doubt = [0.0, 0.0, 1.0 / (1.0 + met.len() as f64), 0.2, 1.0][random.usize(..5)];
+        for way in met {
+            if random.f64() >= doubt && self.claims.claim(way) {
+                kept.extend(way);
+            }
+        }
+        (wishes, kept)
+    }
+
+    /// The steps to replace. They include the first that ruins a wish.
+    fn window(
+        &self,
+        trail: &Trail,
+        player: &Player,
+        wishes: &[FactId],
+        random: &mut Rng,
+    ) -> Range<usize> {
+        let length = trail.ops.len();
+        let is_ruined = |fact: &FactId, steps| {
+            self.guarded.ruins.contains_key(fact)
+                && !player.space.layout.holds(trail.state(steps), *fact)
+        };
+        let ruin = (0..length).find(|&step| wishes.iter().any(|fact| is_ruined(fact, step + 1)));
+        let centre = ruin.unwrap_or_else(|| match random.u32(..4) {
+            0 => length,
+            _ => random.usize(..=length),
+        });
+        let mut reach = |limit: usize| match random.u32(..4) {
+            0 => limit,
+            _ => (2.0 + limit as f64).powf(random.f64()) as usize - 1,
+        };
+        let after = (centre + usize::from(ruin.is_some())).min(length);
+        centre.saturating_sub(reach(centre))..length.min(after + reach(length - after))
+    }
+
+    /// Plans for what is in reach of `goal`, with about `effort` evaluations.
+    fn search(
+        &self,
+        start: State,
+        mut goal: Vec<FactId>,
+        hard: &[FactId],
+        effort: usize,
+        random: &mut Rng,
+        budget: &mut Budget,
+    ) -> Result<Option<Vec<OpId>>, Stop> {
+        let mut explorer = Explorer::new(&self.relaxation, Measure::Add).towards(&goal);
+        let mut work = 2_000 + self.relaxation.size() as Work / 2;
+        let estimate = explorer.estimate(&start, &mut work);
+        budget.tick(work)?;
+        if estimate == Estimate::DeadEnd {
+            let mut lost = goal.extract_if(.., |fact| explorer.cost(*fact).is_none());
+            if lost.any(|fact| hard.contains(&fact)) {
+                return Ok(None);
+            }
+        }
+        goal.sort_unstable();
+        goal.dedup();
+        let query = Query { goal, ..Query::default() };
+        let instance = Instance { start, ..Instance::new(self.space, &query) };
+        let search = Lazy {
+            heuristic: Some(&Towards(&self.relaxation, &query.goal)),
+            lookahead: [None, None, Some(Style::Deep), Some(Style::Broad)][random.usize(..4)],
+            weight: [Some(1), Some(2), Some(5), None][random.usize(..4)],
+            seed: random.u64(1..),
+            ..Lazy::default()
+        };
+        let allowance = effort as Work * (1_000 + self.relaxation.size() as Work);
+        Ok(budget.attempt(allowance, |budget| search.search(&instance, budget))?.flatten())
+    }
+}
+
+/// What the steps from `first` on need in order to end with `needs`, and those steps: all of them,
+/// or only the ones that supply something.
+fn regress(
+    trail: &Trail,
+    first: usize,
+    mut needs: Vec<FactId>,
+    space: &Space,
+    keep_all: bool,
+) -> (Vec<FactId>, Vec<OpId>) {
+    let (operators, mut steps) = (&space.task.operators, Vec::new());
+    for (index, &op) in trail.ops.iter().enumerate().skip(first).rev() {
+        let holds = |fact: &FactId| space.layout.holds(trail.state(index), *fact);
+        let supplied: Vec<_> = needs.extract_if(.., |fact| !holds(fact)).collect();
+        if keep_all || !supplied.is_empty() {
+            steps.push(op);
+            let useful = operators.conditional[op].iter().filter(|it| supplied.contains(&it.then));
+            let conditions =
+                useful.map(|it| operators.condition(it)).filter(|it| it.iter().all(holds));
+            for fact in conditions.flatten().chain(&operators.preconditions[op]) {
+                if !needs.contains(fact) {
+                    needs.push(*fact);
+                }
+            }
+        }
+    }
+    steps.reverse();
+    (needs, steps)
+}
+
+/// h^FF for some of the facts that a relaxation knows.
+struct Towards<'a>(&'a Relaxation, &'a [FactId]);
+
+impl Heuristic for Towards<'_> {
+    fn is_admissible(&self) -> bool {
+        false
+    }
+
+    fn evaluator(&self) -> Box<dyn Evaluator + '_> {
+        Box::new(Explorer::new(self.0, Measure::Ff).towards(self.1))
+    }
+}
+
+/// A set of facts of which no two are mutex.
+struct Claims {
+    /// For each fact, its variable and its mutex groups.
+    seats: Lists<usize>,
+    holders: Vec<Option<FactId>>,
+}
+
+impl Claims {
+    fn new(Task { variables, mutex_groups, .. }: &Task) -> Self {
+        let own =
+            (0..variables.fact_count()).map(|it| (it, variables.var(FactId::new(it)).index()));
+        let shared = (mutex_groups.iter().zip(variables.len()..))
+            .flat_map(|(facts, seat)| facts.iter().map(move |fact| (fact.index(), seat)));
+        let seats = Lists::grouped(variables.fact_count(), own.chain(shared));
+        Self { seats, holders: vec![None; variables.len() + mutex_groups.len()] }
+    }
+
+    fn clear(&mut self) {
+        self.holders.fill(None);
+    }
+
+    /// Adds all of `facts`, or none.
+    fn claim(&mut self, facts: &[FactId]) -> bool {
+        let Self { seats, holders } = self;
+        let wanted = facts.iter().flat_map(|&fact| seats[fact].iter().map(move |&it| (it, fact)));
+        let fits = wanted.clone().all(|(seat, fact)| holders[seat].is_none_or(|it| it == fact));
+        if fits {
+            wanted.for_each(|(seat, fact)| holders[seat] = Some(fact));
+        }
+        fits
+    }
+}
