@@ -21,7 +21,8 @@ fn for_each_task(count: u64, mut test: impl FnMut(&RandomTask, &Problem, Option<
             2 | 3 => Features::preferences(seed),
             _ => Features {
                 constraints: true,
-                preferences: seed % 2 == 0,
+                goal_preferences: seed % 2 == 0,
+                constraint_preferences: seed % 3 == 0,
                 ..Features::numeric(seed)
             },
         };
