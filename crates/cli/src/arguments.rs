@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
-use shakey::{Heuristic, Limits, Number, Search, parse_duration, parse_size};
+use shakey::{Heuristic, Limits, Number, Search, SimulateOptions, parse_duration, parse_size};
 
 /// A fast PDDL planner.
 #[derive(Parser)]
@@ -35,11 +35,11 @@ pub struct Arguments {
 pub enum Command {
     /// Find a plan, or a policy if outcomes are uncertain
     Solve(Solve),
-    /// Check a plan
+    /// Check a plan or a policy
     Validate {
         #[command(flatten)]
         task: Task,
-        /// A plan file, or a planner's log
+        /// A plan file, a planner's log, or a policy file
         plan: PathBuf,
         /// Show each step's preconditions, deletes, adds and resulting state
         #[arg(long)]
@@ -72,6 +72,8 @@ pub enum Command {
     Repair(Repair),
     /// Follow a plan's execution, in JSON Lines; limits apply to each answer
     Monitor(Monitor),
+    /// Run trials of a task with uncertain outcomes
+    Simulate(Simulate),
     /// Print the script that completes these commands in a shell
     Completions {
         /// The shell that is to read it
@@ -115,9 +117,30 @@ pub struct Repair {
 pub struct Monitor {
     #[command(flatten)]
     pub task: Task,
-    /// Follow the plan in F instead of making one
+    /// Follow the plan or the policy in F instead of making one
     #[arg(long, value_name = "F")]
     pub plan: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Simulate {
+    #[command(flatten)]
+    pub task: Task,
+    /// How many runs to make
+    #[arg(long, value_name = "N", default_value_t = SimulateOptions::default().trials)]
+    pub trials: u64,
+    /// The seed of the random outcomes
+    #[arg(long, value_name = "S", default_value_t = SimulateOptions::default().seed)]
+    pub seed: u64,
+    /// Count a run as failed after N steps
+    #[arg(long, value_name = "N", default_value_t = SimulateOptions::default().max_steps)]
+    pub max_steps: u64,
+    /// Follow the policy in F instead of solving for one
+    #[arg(long, value_name = "F")]
+    pub policy: Option<PathBuf>,
+    /// Replan in the determinisation instead; with --policy, only where that has no rule
+    #[arg(long)]
+    pub replan: bool,
 }
 
 #[derive(Args)]

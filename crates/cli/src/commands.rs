@@ -16,9 +16,10 @@ use crate::ground::ground;
 use crate::monitor::monitor;
 use crate::repair::repair;
 use crate::run::{Phase, Run};
+use crate::simulate::simulate;
 use crate::solve::solve;
 use crate::trace::partial_order_text;
-use crate::{json, manuals, page};
+use crate::{json, manuals, page, policy};
 
 /// A command that succeeds does not return.
 pub type Failed = Result<Infallible, Error>;
@@ -33,6 +34,7 @@ pub fn execute(command: Command, limits: &Limits, run: &Run, budget: &mut Budget
         Command::Ground(arguments) => ground(&arguments, run, budget),
         Command::Repair(arguments) => repair(&arguments, run, budget),
         Command::Monitor(arguments) => monitor(&arguments, limits, run, budget),
+        Command::Simulate(arguments) => simulate(&arguments, run, budget),
         Command::Explore(arguments) => explore(&arguments, run, budget),
         Command::Explain { task, .. } => explain(&task, run, budget),
         Command::Completions { shell } => manuals::completions(shell, run),
@@ -69,6 +71,10 @@ fn validate(
 ) -> Failed {
     let problem = load(task, run, budget)?;
     let plan = shakey::read(plan, budget)?;
+    if problem.is_policy(&plan) {
+        policy::refuse(problem, &[("--trace", trace), ("--partial-order", partial_order)])?;
+        return policy::validate(problem, plan, run, budget);
+    }
     let to_relax = partial_order.then(|| plan.clone());
     let mut steps = Vec::new();
     let mut record = |transition| steps.push(transition);

@@ -19,6 +19,7 @@ mod policy;
 mod repair;
 mod run;
 mod shorthand;
+mod simulate;
 mod solve;
 mod trace;
 mod watchdog;

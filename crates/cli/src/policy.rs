@@ -1,14 +1,15 @@
-//! `shakey solve`, for a task with uncertain outcomes.
+//! `shakey solve` and `shakey validate`, for a task with uncertain outcomes.
 
 use std::sync::Arc;
 
-use shakey::{Budget, Error, Event, PolicyOptions, PolicyOutcome, Problem, Report};
+use shakey::{Budget, Error, Event, PolicyOptions, PolicyOutcome, Problem, Report, Source};
+use shakey_report::Subject;
 
 use crate::answer::Status;
 use crate::arguments::Solve;
 use crate::commands::Failed;
 use crate::run::{Phase, Run};
-use crate::{json, plan_file, solve};
+use crate::{json, page, plan_file, solve};
 
 pub fn solve(problem: &Problem, arguments: &Solve, run: &Run, budget: &mut Budget) -> Failed {
     let for_plans = [
@@ -22,32 +23,50 @@ pub fn solve(problem: &Problem, arguments: &Solve, run: &Run, budget: &mut Budge
         ("--trace", arguments.trace),
         ("--partial-order", arguments.partial_order),
     ];
-    for (option, _) in for_plans.iter().filter(|(_, is_given)| *is_given) {
-        problem.require_certain(&format!("`{option}`"))?;
-    }
+    refuse(problem, &for_plans)?;
     let options = PolicyOptions { strong: arguments.strong, ..PolicyOptions::default() };
     let found = problem.solve_policy(&options, budget, &mut |event| match event {
         Event::Grounding => run.enter(Phase::Grounding),
         Event::Searching => run.enter(Phase::Searching),
+        Event::Policy(policy) => keep(PolicyOutcome::Solved(policy.clone()), arguments, run),
         _ => {}
     });
     // A check hands this budget's last counts to the run.
     budget.check().ok();
     let found = found?;
-    let outcome = Arc::new(found.outcome);
-    run.state().policy = Some(Arc::clone(&outcome));
+    keep(found.outcome.clone(), arguments, run);
     run.report(problem.report(found.diagnostics));
-    if let (Some(path), Some(policy)) = (&arguments.plan_file, outcome.policy())
-        && let Err(error) = plan_file::replace(path, &format!("{}\n", policy.fields()))
-    {
-        run.state().plan_file_failed = true;
+    page::write(problem, Subject::PolicySearch(&found.outcome), run);
+    match found.outcome {
+        PolicyOutcome::Stopped(stop, _) => Err(Error::Stopped(stop)),
+        outcome => solve::answer(run, outcome.status()),
+    }
+}
+
+/// Leaves `outcome` where the watchdog finds it, and saves its policy if that is wanted.
+fn keep(outcome: PolicyOutcome, arguments: &Solve, run: &Run) {
+    let outcome = Arc::new(outcome);
+    run.state().policy = Some(Arc::clone(&outcome));
+    let (Some(path), Some(policy)) = (&arguments.plan_file, outcome.policy()) else { return };
+    let Err(error) = plan_file::replace(path, &format!("{}\n", policy.fields())) else { return };
+    let is_news = !std::mem::replace(&mut run.state().plan_file_failed, true);
+    if is_news {
         let message = format!("cannot write the policy to {}: {error}", path.display());
         run.report(Report::error("unwritable", message));
     }
-    match *outcome {
-        PolicyOutcome::Stopped(stop, _) => Err(Error::Stopped(stop)),
-        _ => solve::answer(run, outcome.status()),
-    }
+}
+
+pub fn validate(problem: &Problem, file: Source, run: &Run, budget: &mut Budget) -> Failed {
+    let validation = problem.validate_policy(file, budget)?;
+    page::write(problem, Subject::PolicyValidation(&validation), run);
+    run.report(validation.report.clone());
+    run.answer(validation.status, || validation.fields(), |out| write!(out, "{validation}"))
+}
+
+/// An error for the first of these options, which are about plans, that is given.
+pub fn refuse(problem: &Problem, options: &[(&str, bool)]) -> Result<(), Error> {
+    let mut given = options.iter().filter(|(_, is_given)| *is_given);
+    given.try_for_each(|(option, _)| problem.require_certain(&format!("`{option}`")))
 }
 
 pub fn answer(outcome: &PolicyOutcome, run: &Run, status: Status) -> ! {

@@ -51,7 +51,7 @@ pub fn solve(arguments: Solve, run: &Run, budget: &mut Budget) -> Failed {
         Event::Grounding => run.enter(Phase::Grounding),
         Event::Searching => run.enter(Phase::Searching),
         Event::Proving(bound) => run.state().proving = Some(bound.clone()),
-        Event::Progress(_) => {}
+        Event::Progress(_) | Event::Policy(_) => {}
         Event::Step(step) => {
             if is_recording {
                 recording.push(step);

@@ -6,6 +6,7 @@
 
 pub mod determinise;
 pub mod fond;
+pub mod probabilistic;
 mod regression;
 mod rules;
 mod uncertain;

@@ -27,6 +27,7 @@ mod page;
 mod picture;
 mod plan;
 mod plots;
+mod policy;
 mod reasons;
 mod search;
 mod summary;
@@ -34,7 +35,9 @@ mod text;
 
 pub use page::page;
 pub use search::Recording;
-use shakey::{Counts, Explained, Search, Solved, StateSpace, Validation};
+use shakey::{
+    Counts, Explained, PolicyOutcome, PolicyValidation, Search, Solved, StateSpace, Validation,
+};
 
 /// The run that a page is about.
 #[derive(Clone, Copy)]
@@ -52,6 +55,10 @@ pub enum Subject<'a> {
     },
     /// The check of a plan.
     Validation(&'a Validation),
+    /// A search for a policy.
+    PolicySearch(&'a PolicyOutcome),
+    /// The check of a policy.
+    PolicyValidation(&'a PolicyValidation),
     /// The map of a state space.
     Exploration(&'a StateSpace<'a>),
     /// The reasons why there is no plan.

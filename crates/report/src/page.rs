@@ -17,6 +17,7 @@ use crate::fates::Fates;
 use crate::picture::{Painter, Scene};
 use crate::plan::{Panels, Replay};
 use crate::plots::Plots;
+use crate::policy::PolicyView;
 use crate::reasons::Reasons;
 use crate::search::{MOST_NODES, Stepper};
 use crate::summary::Summary;
@@ -38,6 +39,7 @@ struct Page {
     plan: Option<Panels>,
     plots: Option<Plots>,
     fates: Option<Fates>,
+    policy: Option<PolicyView>,
     reasons: Option<Reasons>,
     stepper: Option<Stepper>,
     /// With the steps that may run together, by number.
@@ -78,6 +80,7 @@ pub fn page(problem: &Problem, subject: Subject, budget: &mut Budget) -> Result<
         fates: replay
             .as_ref()
             .and_then(|it| Fates::new(model, &it.course, it.length(), subject.violations())),
+        policy: PolicyView::of(subject, problem, budget)?,
         reasons: None,
         stepper: None,
         links: None,

@@ -20,6 +20,8 @@ impl Summary {
     pub fn of(subject: Subject) -> Self {
         match subject {
             Subject::Search { solved, method, counts, .. } => Self::search(solved, method, counts),
+            Subject::PolicySearch(outcome) => Self::policy_search(outcome),
+            Subject::PolicyValidation(validation) => Self::policy_validation(validation),
             Subject::Exploration(space) => Self::census(space.census()),
             Subject::Validation(validation) => match &validation.verdict {
                 Verdict::Valid { cost } => Self {

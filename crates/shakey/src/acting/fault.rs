@@ -20,7 +20,7 @@ pub struct Fault {
 }
 
 impl Fault {
-    pub(super) fn new(step: Option<(usize, String)>, cause: Cause) -> Self {
+    pub(crate) fn new(step: Option<(usize, String)>, cause: Cause) -> Self {
         let (mut unmet, mut listed) = (Vec::new(), String::new());
         let subject = match cause {
             Cause::Unmet(_) => "the goal",
@@ -53,7 +53,7 @@ impl Fault {
     }
 
     /// What is wrong, without the subject: `needs (clear a)`.
-    pub(super) fn cause(&self) -> &str {
+    pub(crate) fn cause(&self) -> &str {
         &self.cause
     }
 }

@@ -1,11 +1,20 @@
 //! Policies, for tasks with `oneof` or `probabilistic` effects.
 
+mod chance;
 mod determinise;
+mod file;
+mod graph;
 mod output;
+mod simulate;
 mod solve;
+mod validate;
 
 pub use determinise::Determinisation;
+pub use graph::{PolicyEdge, PolicyNode};
+pub use shakey_validate::policy::{Mean, Proportion, Trials};
+pub use simulate::{SimulateOptions, Simulation};
 pub use solve::{PolicyOptions, PolicyOutcome, PolicySearch};
+pub use validate::{FailingRun, PolicyValidation, Turn};
 
 /// What to do in each state: the step of the first rule whose literals all hold.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,6 +25,12 @@ pub struct Policy {
     pub guarantee: Guarantee,
     /// The chance that it reaches the goal, if that is known.
     pub goal_probability: Option<Probability>,
+    /// Proved, by a search for the best chance: no policy has a better one than this.
+    pub best_possible: Option<f64>,
+    /// The mean cost of the runs that reach the goal, if that is known exactly.
+    pub expected_cost: Option<f64>,
+    /// The mean reward of all runs, if the task has rewards and that is known exactly.
+    pub expected_reward: Option<f64>,
 }
 
 /// One line of a [`Policy`].
@@ -45,11 +60,38 @@ pub enum Probability {
     Exact(f64),
     /// Proved to be no lower.
     AtLeast(f64),
-    /// The share of some trials.
-    Estimate(f64),
+    /// The share of some trials, and its 95% confidence interval.
+    Estimate(f64, [f64; 2]),
+}
+
+impl Policy {
+    /// Rules of which nothing is known but `guarantee`.
+    pub fn new(rules: Vec<PolicyRule>, guarantee: Guarantee) -> Self {
+        Self {
+            rules,
+            guarantee,
+            goal_probability: (guarantee > Guarantee::Partial).then_some(Probability::Exact(1.0)),
+            best_possible: None,
+            expected_cost: None,
+            expected_reward: None,
+        }
+    }
+
+    /// Whether it is proved that no policy has a better chance, by more than one part in a million.
+    pub fn is_likeliest(&self) -> bool {
+        match self.goal_probability {
+            Some(Probability::Exact(chance) | Probability::AtLeast(chance)) => {
+                chance >= self.best_possible.unwrap_or(1.0) * (1.0 - 1e-6)
+            }
+            Some(Probability::Estimate(..)) | None => false,
+        }
+    }
 }
 
 impl Guarantee {
+    /// All of them.
+    pub const ALL: [Self; 3] = [Self::Partial, Self::StrongCyclic, Self::Strong];
+
     /// The word, such as `strong-cyclic`.
     pub fn name(self) -> &'static str {
         match self {
@@ -63,7 +105,16 @@ impl Guarantee {
 impl Probability {
     /// The number alone.
     pub fn value(self) -> f64 {
-        let (Self::Exact(value) | Self::AtLeast(value) | Self::Estimate(value)) = self;
+        let (Self::Exact(value) | Self::AtLeast(value) | Self::Estimate(value, _)) = self;
         value
+    }
+
+    /// `exact`, `lower-bound` or `estimate`.
+    pub fn kind(self) -> &'static str {
+        match self {
+            Self::Exact(_) => "exact",
+            Self::AtLeast(_) => "lower-bound",
+            Self::Estimate(..) => "estimate",
+        }
     }
 }

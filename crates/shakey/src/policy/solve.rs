@@ -9,7 +9,7 @@ use shakey_policy::{Refusal, Rule, Uncertain};
 use shakey_task::{FactId, Space};
 use shakey_validate::policy as lifted;
 
-use super::{Guarantee, Policy, PolicyRule, Probability};
+use super::{Guarantee, Policy, PolicyRule};
 use crate::solve::progress;
 use crate::{Budget, Diagnostic, Error, Event, Model, Problem, Severity, Status, Stop};
 
@@ -77,7 +77,10 @@ impl PolicyOutcome {
 }
 
 impl Problem {
-    /// Searches for a policy. Of the events, it sends `Grounding`, `Searching` and `Progress`.
+    /// Searches for a policy. Of the events, it sends `Grounding`, `Searching`, `Progress` and `Policy`.
+    ///
+    /// With `probabilistic` effects it looks for the best chance of reaching the goal, and then for a
+    /// low expected cost. A limit then ends the search with the best policy so far as its solution.
     ///
     /// ```
     /// use shakey::{Budget, Guarantee, PolicyOptions, PolicyOutcome, Problem};
@@ -105,7 +108,10 @@ impl Problem {
             let grounded = budget.elapsed();
             let outcome = task.and_then(|task| {
                 observe(Event::Searching);
-                self.search_policy(&task, options, budget)
+                match determinise::is_probabilistic(self.model()) && !options.strong {
+                    true => self.search_for_chance(&task, budget, observe),
+                    false => self.search_policy(&task, options, budget),
+                }
             });
             Ok(PolicySearch {
                 outcome: match outcome {
@@ -140,7 +146,7 @@ impl Problem {
         Error::Unsupported(self.report(vec![found.label(span, "here")]))
     }
 
-    fn search_policy(
+    pub(super) fn search_policy(
         &self,
         task: &Uncertain,
         options: &PolicyOptions,
@@ -166,11 +172,7 @@ impl Problem {
             }
             Err(stop) => {
                 let rules = if stop == Stop::Memory { Vec::new() } else { solver.rules() };
-                let policy = Policy {
-                    rules: self.name_rules(&lift(task, &rules)),
-                    guarantee: Guarantee::Partial,
-                    goal_probability: None,
-                };
+                let policy = Policy::new(self.name_rules(&lift(task, &rules)), Guarantee::Partial);
                 PolicyOutcome::Stopped(stop, Some(policy).filter(|_| !rules.is_empty()))
             }
         })
@@ -192,11 +194,10 @@ impl Problem {
         {
             return Err(Error::Internal(format!("the search found a wrong policy: {run:?}")));
         }
-        let goal_probability = Some(Probability::Exact(1.0));
-        Ok(Policy { rules: self.name_rules(&rules), guarantee: proved, goal_probability })
+        Ok(Policy::new(self.name_rules(&rules), proved))
     }
 
-    fn name_rules(&self, rules: &[lifted::Rule]) -> Vec<PolicyRule> {
+    pub(super) fn name_rules(&self, rules: &[lifted::Rule]) -> Vec<PolicyRule> {
         let model = self.model();
         let name = |lifted::Rule { when, step }: &lifted::Rule| PolicyRule {
             when: when.iter().map(|literal| literal_text(model, literal)).collect(),
@@ -215,7 +216,7 @@ impl Problem {
 }
 
 /// The rules in the terms of the model, without those of auxiliary actions.
-fn lift(task: &Uncertain, rules: &[Rule]) -> Vec<lifted::Rule> {
+pub(super) fn lift(task: &Uncertain, rules: &[Rule]) -> Vec<lifted::Rule> {
     let lift = |Rule { when, action }: &Rule| {
         Some(lifted::Rule { step: task.step(*action)?, when: literals(task, when).collect() })
     };
@@ -230,7 +231,7 @@ fn literals(task: &Uncertain, facts: &[FactId]) -> impl Iterator<Item = lifted::
     })
 }
 
-fn literal_text(model: &Model, literal: &lifted::Literal) -> String {
+pub(super) fn literal_text(model: &Model, literal: &lifted::Literal) -> String {
     let atom = model.ground_text(&model.predicates[literal.predicate].name, &literal.arguments);
     if literal.positive { atom } else { format!("(not {atom})") }
 }

@@ -78,6 +78,8 @@ pub enum Event<'a> {
     Progress(Counts),
     /// A plan has been found.
     Plan(&'a Plan),
+    /// A policy has been found, and the search goes on for a better one.
+    Policy(&'a crate::Policy),
 }
 
 impl Plan {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use indexmap::IndexSet;
 use itertools::Itertools;
-use shakey_budget::{Budget, Stop};
+use shakey_budget::{Budget, MILLISECOND, Stop, Work};
 use shakey_pddl::{Model, Step};
 
 use super::Literal;
@@ -14,6 +14,8 @@ use crate::Cause;
 
 /// How many states are drawn from.
 const SKETCHED: usize = 200;
+/// For the outcomes of one step.
+const LISTING: Work = 50 * MILLISECOND;
 
 /// A run from the initial state that does not reach the goal.
 #[derive(Clone, Debug)]
@@ -58,18 +60,20 @@ pub struct Situation {
     pub chance: Option<f64>,
     /// Each with the number of the situation that it leads to, which may be beyond the list.
     pub branches: Vec<(Branch, usize)>,
-    /// Whether it was left unexplored.
-    pub is_open: bool,
 }
 
-/// All that `step` can do in the initial state of `model`, likeliest first.
+/// All that `step` can do in the initial state of `model`, likeliest first. If that is too much to
+/// list, there is one outcome, drawn at random.
 pub fn branches(
     model: &Model,
     step: &Step,
     budget: &mut Budget,
 ) -> Result<Result<Vec<Branch>, Cause>, Stop> {
     let mut player = Player::new(model, &[], budget)?;
-    let outcomes = player.outcomes(step, budget)?;
+    let Some(outcomes) = budget.attempt(LISTING, |budget| player.outcomes(step, budget))? else {
+        let payoff = player.sample(step, &mut fastrand::Rng::with_seed(0), budget)?;
+        return Ok(payoff.map(|_| vec![player.branch(&[], &player.state(), None)]));
+    };
     let branch = |it: &Outcome| player.branch(&[], &it.flips, Some(it.probability));
     Ok(outcomes.map(|outcomes| outcomes.iter().map(branch).collect()))
 }
@@ -131,7 +135,10 @@ impl Graph {
     /// The situations nearest to the start.
     pub fn sketch(&self, chance: impl Fn(usize) -> Option<f64>, player: &Player) -> Vec<Situation> {
         let (mut met, mut situations) = (IndexSet::from([0]), Vec::new());
-        while let Some(&node) = met.get_index(situations.len()).filter(|_| met.len() <= SKETCHED) {
+        while let Some(&node) = met.get_index(situations.len())
+            && situations.len() < SKETCHED
+            && !matches!(self.nodes[node].kind, Kind::Open)
+        {
             let branches = self.edges(node).iter().map(|edge| {
                 let (from, to) = (&self.states[node], &self.states[edge.to]);
                 let (number, _) = met.insert_full(self.resolve(edge.to));
@@ -143,7 +150,6 @@ impl Graph {
                 rule: if let Kind::Acts(rule, _) = kind { Some(*rule) } else { None },
                 chance: chance(node),
                 branches: branches.collect(),
-                is_open: matches!(kind, Kind::Open),
             });
         }
         situations

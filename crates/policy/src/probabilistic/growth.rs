@@ -1,0 +1,238 @@
+//! Grows a policy from plans, in the manner of RFF (Teichteil-Königsbuch, Kuter and Infantes 2010).
+//!
+//! Trials follow the rules, and plan from any state that has none, so the likeliest states are
+//! covered first. Each plan is regressed into rules over partial states, which cover many states that
+//! no trial has seen. The rule with the cheapest remainder counts, so lucky steps never circle.
+
+use fastrand::Rng;
+use itertools::Itertools;
+use shakey_budget::{Budget, Stop, Work};
+use shakey_search::portfolio;
+use shakey_task::{FactId, OpId, PathCost, State};
+
+use super::planner::Planner;
+use super::setting::Setting;
+use crate::{ActId, Matcher, Rule};
+
+/// A trial is given up after this many steps.
+const LONGEST: usize = 10_000;
+/// A policy is complete when this many trials in a row have needed no new rule.
+const QUIET: usize = 5000;
+/// How many trials judge a policy.
+const JURY: usize = 4000;
+
+/// The plans so far, as rules.
+pub struct Library<'a> {
+    setting: &'a Setting<'a>,
+    entries: Vec<Entry>,
+    matcher: Matcher<'a>,
+}
+
+struct Entry {
+    when: Vec<FactId>,
+    /// The outcome that the plan counts on.
+    lucky: OpId,
+    /// The price of the rest of the plan.
+    remainder: PathCost,
+}
+
+impl<'a> Library<'a> {
+    pub fn new(setting: &'a Setting) -> Self {
+        Self { setting, entries: Vec::new(), matcher: Matcher::new(setting.space) }
+    }
+
+    pub fn rules(&self) -> Vec<Rule> {
+        let rule = |entry: &Entry| Rule {
+            when: entry.when.clone(),
+            action: self.setting.task.action(entry.lucky),
+        };
+        let rules = self.entries.iter().sorted_by_key(|entry| entry.remainder).map(rule);
+        rules.unique_by(|rule| rule.when.clone()).collect()
+    }
+
+    /// Plans from the start, however long that takes. Returns whether there is a plan.
+    pub fn begin(&mut self, planner: &mut Planner, budget: &mut Budget) -> Result<bool, Stop> {
+        let Setting { instance, relaxation, .. } = self.setting;
+        let Some(plan) = portfolio::search_with(instance, relaxation, budget)? else {
+            return Ok(false);
+        };
+        self.learn(&instance.start, &plan, planner, budget).map(|()| true)
+    }
+
+    /// Runs trials until the policy is complete. A limit leaves it usable.
+    pub fn grow(
+        &mut self,
+        planner: &mut Planner,
+        effort: Work,
+        budget: &mut Budget,
+    ) -> Result<(), Stop> {
+        let (random, mut quiet) = (&mut Rng::with_seed(planner.caution.to_bits()), 0);
+        while quiet < QUIET {
+            let known = self.entries.len();
+            self.trial(planner, effort, random, budget)?;
+            quiet = if self.entries.len() == known { quiet + 1 } else { 0 };
+        }
+        Ok(())
+    }
+
+    /// The outcome to hope for in a state that is no goal; `None` if no plan is found from it.
+    pub fn advise(
+        &mut self,
+        state: &State,
+        planner: &mut Planner,
+        effort: Work,
+        budget: &mut Budget,
+    ) -> Result<Option<OpId>, Stop> {
+        budget.tick(lookup_work(self.setting, self.entries.len()))?;
+        if self.best(state).is_none() {
+            let remainder = |state: &State| match self.setting.instance.is_goal(state) {
+                true => Some(0),
+                false => self.best(state).map(|entry| entry.remainder),
+            };
+            if let Some(plan) = planner.plan(state, remainder, effort, budget)? {
+                self.learn(state, &plan, planner, budget)?;
+            }
+        }
+        Ok(self.best(state).map(|entry| entry.lucky))
+    }
+
+    /// Blames a failure on the last surprise, unless the planner could see that one coming.
+    fn trial(
+        &mut self,
+        planner: &mut Planner,
+        effort: Work,
+        random: &mut Rng,
+        budget: &mut Budget,
+    ) -> Result<(), Stop> {
+        let (setting, mut state) = (self.setting, self.setting.instance.start.clone());
+        // The last surprise that the goal seemed to survive, and that of the last step.
+        let (mut suspect, mut surprise) = (None::<OpId>, None::<OpId>);
+        budget.tick(100)?;
+        for _ in 0..LONGEST {
+            if setting.instance.is_goal(&state) {
+                break;
+            }
+            let Some(lucky) = self.advise(&state, planner, effort, budget)? else {
+                if let (Some(op), None) = (suspect, surprise) {
+                    planner.surprises[op].1 += 1;
+                }
+                break;
+            };
+            if let Some(op) = surprise {
+                planner.surprises[op].0 += 1;
+                suspect = surprise;
+            }
+            let op = setting.sample(setting.task.action(lucky), random);
+            let child = setting.after(&state, op);
+            let differs = |other: &State| other.packed() != child.packed();
+            surprise = Some(op).filter(|_| op != lucky && differs(&setting.after(&state, lucky)));
+            state = child;
+        }
+        Ok(())
+    }
+
+    fn best(&self, state: &State) -> Option<&Entry> {
+        let candidates = self.matcher.candidates(state).map(|at| (self.entries[at].remainder, at));
+        let holds = |&(_, at): &(_, usize)| {
+            self.setting.space.layout.all_hold(state, &self.entries[at].when)
+        };
+        candidates.filter(holds).min().map(|(_, at)| &self.entries[at])
+    }
+
+    /// Regresses `plan`, which ends at the goal or in a state that has a rule.
+    fn learn(
+        &mut self,
+        start: &State,
+        plan: &[OpId],
+        planner: &mut Planner,
+        budget: &mut Budget,
+    ) -> Result<(), Stop> {
+        let Setting { task, instance, regression, .. } = self.setting;
+        let mut states = vec![start.clone()];
+        for (at, &op) in plan.iter().enumerate() {
+            states.push(self.setting.after(&states[at], op));
+        }
+        let end = &states[plan.len()];
+        let (mut after, mut remainder) = match self.best(end).filter(|_| !instance.is_goal(end)) {
+            Some(entry) => (entry.when.clone(), entry.remainder),
+            None => (regression.support(task.query.goal.clone(), end), 0),
+        };
+        for (state, &lucky) in states.iter().zip(plan).rev() {
+            budget.tick(2000 + 100 * after.len() as Work)?;
+            let mut when = regression.regress(&after, state, lucky);
+            if planner.caution > 0.0 {
+                when.extend(self.precautions(&after, state, lucky, planner, budget)?);
+                when.sort_unstable();
+                when.dedup();
+            }
+            remainder += planner.price(state, lucky, budget)?;
+            self.matcher.insert(self.entries.len(), &when);
+            self.entries.push(Entry { when: when.clone(), lucky, remainder });
+            after = when;
+        }
+        Ok(())
+    }
+
+    /// The facts of `state` thanks to which the other outcomes do no harm, or none that is fatal.
+    /// Without them, a rule would also fire where its step is far riskier than it was priced.
+    fn precautions(
+        &self,
+        after: &[FactId],
+        state: &State,
+        lucky: OpId,
+        planner: &mut Planner,
+        budget: &mut Budget,
+    ) -> Result<Vec<FactId>, Stop> {
+        let (Setting { task, space, regression, .. }, mut facts) = (self.setting, Vec::new());
+        for other in task.outcomes(task.action(lucky)).filter(|&other| other != lucky) {
+            let child = self.setting.after(state, other);
+            if space.layout.all_hold(&child, after) {
+                facts.extend(regression.preimage(after, state, other));
+            } else if child.packed() != state.packed()
+                && let Some(lifeline) = planner.lifeline(&child, budget)?
+            {
+                facts.extend(regression.preimage(&lifeline, state, other));
+            }
+        }
+        Ok(facts)
+    }
+}
+
+/// The share of some trials in which `rules` reach the goal, with at most `allowance` spent on them.
+/// All policies meet the same luck, which makes them easier to compare.
+pub fn success_rate(
+    setting: &Setting,
+    rules: &[Rule],
+    allowance: Work,
+    budget: &mut Budget,
+) -> Result<f64, Stop> {
+    let mut matcher = Matcher::new(setting.space);
+    rules.iter().enumerate().for_each(|(number, rule)| matcher.insert(number, &rule.when));
+    let act = |state: &State| matcher.first(rules, state).map(|rule| rules[rule].action);
+    let (end, mut trials, mut successes) = (budget.work() + allowance, 0, 0);
+    while trials == 0 || trials < JURY && budget.work() < end {
+        let (is_success, steps) = play(setting, act, &mut Rng::with_seed(trials as u64));
+        budget.tick((1 + steps as Work) * lookup_work(setting, rules.len()))?;
+        (trials, successes) = (trials + 1, successes + usize::from(is_success));
+    }
+    Ok(successes as f64 / trials as f64)
+}
+
+/// Whether one run reaches the goal, and its length.
+fn play(
+    setting: &Setting,
+    act: impl Fn(&State) -> Option<ActId>,
+    random: &mut Rng,
+) -> (bool, usize) {
+    let (mut state, mut steps) = (setting.instance.start.clone(), 0);
+    while steps < LONGEST && !setting.instance.is_goal(&state) {
+        let Some(action) = act(&state) else { break };
+        setting.space.advance(&mut state, setting.sample(action, random));
+        steps += 1;
+    }
+    (setting.instance.is_goal(&state), steps)
+}
+
+fn lookup_work(setting: &Setting, rules: usize) -> Work {
+    setting.step_work() + (2 * setting.task.task.variables.len() + rules) as Work
+}

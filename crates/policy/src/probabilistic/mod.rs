@@ -1,0 +1,159 @@
+//! Policies with the best chance of reaching the goal, and then a low expected cost.
+//!
+//! Three methods take turns, each for a counted amount of work. A strong-cyclic policy cannot be
+//! beaten, and is compact. The heuristic `search` is exact, but needs the states that matter to fit
+//! in memory. `growth` from plans proves nothing, but works on tasks of any size.
+
+mod bounds;
+mod cheapest;
+mod envelope;
+mod growth;
+mod mdp;
+mod planner;
+mod replanner;
+mod search;
+mod setting;
+mod summary;
+
+use shakey_budget::{Budget, MILLISECOND, Stop, Work};
+
+use crate::Rule;
+use crate::fond::{self, Demand, Verdict};
+use growth::{Library, success_rate};
+use planner::Planner;
+pub use replanner::Replanner;
+use search::Search;
+pub use setting::Setting;
+
+/// The work of a first and of a second turn.
+const STRONG_CYCLIC: [Work; 2] = [200 * MILLISECOND, 1000 * MILLISECOND];
+const SEARCH: [Work; 2] = [50 * MILLISECOND, 800 * MILLISECOND];
+/// For growing one policy, for comparing it, and for lowering the cost of the best.
+const GROWTH: Work = 400 * MILLISECOND;
+const TRIALS: Work = 50 * MILLISECOND;
+const ECONOMY: Work = 100 * MILLISECOND;
+/// One policy is grown with each. The last is what replanning does.
+const CAUTIONS: [f64; 5] = [100.0, 30.0, 300.0, 1000.0, 0.0];
+
+/// A policy with some chance.
+#[derive(Clone, Debug)]
+pub struct Solution {
+    pub rules: Vec<Rule>,
+    /// Proved: no policy has a better chance than this.
+    pub ceiling: f64,
+    /// Whether it is proved to be strong-cyclic.
+    pub is_sure: bool,
+}
+
+/// `None` proves that no run reaches the goal. `report` is shown each policy that is the best so
+/// far while the search goes on.
+pub fn solve(
+    setting: &Setting,
+    report: &mut dyn FnMut(&Solution, &mut Budget),
+    budget: &mut Budget,
+) -> Result<Option<Solution>, Stop> {
+    let mut sure = Some(fond::Solver::new(setting.task, setting.space, Demand::StrongCyclic));
+    let mut search = Search::new(setting, budget)?;
+    let mut grower = Grower::new(setting);
+    for turn in 0..2 {
+        let attempt =
+            |solver: &mut fond::Solver| budget.attempt(STRONG_CYCLIC[turn], |b| solver.run(b));
+        match sure.as_mut().map(attempt).transpose()?.flatten() {
+            Some(Verdict::Policy { rules, .. }) => {
+                let solution = Solution { rules, ceiling: 1.0, is_sure: true };
+                report(&solution, budget);
+                return economise(solution, &mut search, budget).map(Some);
+            }
+            Some(Verdict::Impossible { is_goal_reachable: false }) => return Ok(None),
+            Some(Verdict::Impossible { .. }) => sure = None,
+            None => {}
+        }
+        search.run(SEARCH[turn], budget)?;
+        // A chance of 0 may be a matter of rounding, so it proves nothing.
+        let [chance, ceiling] = search.bounds();
+        if search.is_finished() && chance > 0.0 {
+            let strategy = search.economise(ECONOMY, budget)?;
+            let (rules, is_sure) = (search.rules(&strategy, budget)?, search.is_sure());
+            return Ok(Some(Solution { rules, ceiling, is_sure }));
+        }
+        let best =
+            |grower: &Grower| Solution { rules: grower.best.clone(), ceiling, is_sure: false };
+        if turn == 0 {
+            if !grower.begin(budget)? {
+                return Ok(None);
+            }
+            report(&best(&grower), budget);
+        }
+        for &caution in if turn == 0 { &CAUTIONS[..1] } else { &CAUTIONS[1..] } {
+            if grower.grow(caution, budget)? {
+                report(&best(&grower), budget);
+            }
+        }
+    }
+    // Where the search has stopped short, the grown policy takes over.
+    let [chance, ceiling] = search.bounds();
+    if chance > 0.0 {
+        let strategy = search.strategy(budget)?;
+        grower.offer([search.rules(&strategy, budget)?, grower.best.clone()].concat(), budget)?;
+    }
+    Ok(Some(Solution { rules: grower.best, ceiling, is_sure: false }))
+}
+
+/// A strong-cyclic policy, or a cheaper one that lies near it.
+fn economise(sure: Solution, search: &mut Search, budget: &mut Budget) -> Result<Solution, Stop> {
+    let Some(cost) = search.follow(&sure.rules, ECONOMY, budget)? else { return Ok(sure) };
+    let strategy = search.economise(ECONOMY, budget)?;
+    match strategy.cost.is_some_and(|lower| lower < cost * (1.0 - 1e-6)) {
+        true => Ok(Solution { rules: search.rules(&strategy, budget)?, ..sure }),
+        false => Ok(sure),
+    }
+}
+
+/// Grows policies, and keeps the one that does best in trials.
+struct Grower<'a> {
+    setting: &'a Setting<'a>,
+    /// It learns from each policy what the next should avoid.
+    planner: Planner<'a>,
+    /// For one plan.
+    effort: Work,
+    best: Vec<Rule>,
+    rate: f64,
+}
+
+impl<'a> Grower<'a> {
+    fn new(setting: &'a Setting) -> Self {
+        Self { setting, planner: Planner::new(setting), effort: 0, best: Vec::new(), rate: -1.0 }
+    }
+
+    /// Starts with a single plan. Returns whether there is one.
+    fn begin(&mut self, budget: &mut Budget) -> Result<bool, Stop> {
+        let (mut library, start) = (Library::new(self.setting), budget.work());
+        let has_plan = library.begin(&mut self.planner, budget)?;
+        self.effort = budget.work() - start + 5 * MILLISECOND;
+        self.offer(library.rules(), budget).map(|_| has_plan)
+    }
+
+    /// Returns whether the new policy is the best so far, as does [`Self::offer`].
+    fn grow(&mut self, caution: f64, budget: &mut Budget) -> Result<bool, Stop> {
+        let mut library = Library::new(self.setting);
+        self.planner.caution = caution;
+        budget.attempt(GROWTH, |budget| library.grow(&mut self.planner, self.effort, budget))?;
+        self.offer(library.rules(), budget)
+    }
+
+    fn offer(&mut self, rules: Vec<Rule>, budget: &mut Budget) -> Result<bool, Stop> {
+        let rate = success_rate(self.setting, &rules, TRIALS, budget)?;
+        eprintln!(
+            "DEBUG caution {} rules {} rate {rate} work {} at {:?}",
+            self.planner.caution,
+            rules.len(),
+            budget.work() / MILLISECOND,
+            budget.elapsed()
+        );
+        let is_better = rate > self.rate;
+        if is_better {
+            (self.best, self.rate) = (rules, rate);
+        }
+        Ok(is_better)
+    }
+}
