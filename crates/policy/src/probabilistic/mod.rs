@@ -143,13 +143,6 @@ impl<'a> Grower<'a> {
 
     fn offer(&mut self, rules: Vec<Rule>, budget: &mut Budget) -> Result<bool, Stop> {
         let rate = success_rate(self.setting, &rules, TRIALS, budget)?;
-        eprintln!(
-            "DEBUG caution {} rules {} rate {rate} work {} at {:?}",
-            self.planner.caution,
-            rules.len(),
-            budget.work() / MILLISECOND,
-            budget.elapsed()
-        );
         let is_better = rate > self.rate;
         if is_better {
             (self.best, self.rate) = (rules, rate);

@@ -5,6 +5,7 @@
 
 mod diff;
 mod fault;
+mod following;
 mod monitor;
 mod observation;
 mod repair;

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use shakey_pddl::Step;
 use shakey_validate::Kernels;
 
+use super::following::Follower;
 use super::taste::{has_wishes, is_better, is_thrifty};
 use super::{Fault, Observation, Replanner, World};
 use crate::{Budget, Error, Report, Source, Stop};
@@ -12,7 +13,8 @@ use crate::{Budget, Error, Report, Source, Stop};
 /// Keeps a valid plan for a [`World`] that changes.
 ///
 /// Tell it what has happened, in as many calls as you like, then ask it to [`advise`](Self::advise).
-/// A call that is refused changes nothing.
+/// A call that is refused changes nothing. If outcomes are uncertain it keeps a policy instead, and
+/// each advice has only the next step.
 ///
 /// ```
 /// use shakey::{Budget, Monitor, Observation, Problem, Standing, World};
@@ -45,6 +47,8 @@ pub struct Monitor {
     last: Last,
     /// Whether any advice has had a plan.
     has_begun: bool,
+    /// Takes over if outcomes are uncertain.
+    follower: Option<Follower>,
 }
 
 /// What has happened since the plan was last known to work, from least to most.
@@ -104,6 +108,7 @@ impl Monitor {
     pub fn new(world: World) -> Self {
         let (steps, texts, kernels, replanner) = Default::default();
         Self {
+            follower: world.base().is_uncertain().then(Follower::default),
             world,
             replanner,
             steps,
@@ -117,6 +122,9 @@ impl Monitor {
 
     /// Follows `plan` from now on, and returns the warnings about it. It need not be valid.
     pub fn follow(&mut self, plan: Source, budget: &mut Budget) -> Result<Report, Error> {
+        if let Some(follower) = &mut self.follower {
+            return follower.follow(plan, &self.world, budget);
+        }
         let (lines, report) = self.world.read_plan(plan, budget)?;
         self.last = if lines.iter().all(Result::is_ok) { Last::Plan } else { Last::LongerPlan };
         self.adopt(lines.into_iter().flatten().collect());
@@ -128,6 +136,9 @@ impl Monitor {
     /// the plan's next. If it breaks a constraint, there is no plan from then on.
     pub fn done(&mut self, step: &str) -> Result<(), Error> {
         let step = self.world.step(step)?;
+        if let Some(follower) = &mut self.follower {
+            return follower.done(&step, &mut self.world);
+        }
         self.world.witness(&step)?;
         let place = self.steps.iter().position(|planned| *planned == step);
         if place == Some(0) {
@@ -147,6 +158,9 @@ impl Monitor {
 
     /// As [`World::observe`].
     pub fn observe(&mut self, observation: &Observation) -> Result<(), Error> {
+        if let Some(follower) = &mut self.follower {
+            return follower.observe(observation, &mut self.world);
+        }
         let (atoms, functions) = self.world.absorb(observation)?;
         if atoms.iter().any(|atom| self.kernels.may_set(atom, self.steps.len()))
             || functions.iter().any(|&id| self.world.model().functions[id].is_fluent)
@@ -161,6 +175,7 @@ impl Monitor {
     /// As [`World::set_goal`].
     pub fn set_goal(&mut self, goal: &str) -> Result<(), Error> {
         self.world.set_goal(goal)?;
+        self.follower.iter_mut().for_each(|it| it.surprised("the goal has changed"));
         self.adopt(self.steps.iter().cloned().collect());
         self.news = News::Goal;
         Ok(())
@@ -175,6 +190,9 @@ impl Monitor {
     ///
     /// After an [`Error::Stopped`] the monitor is still sound, and may be asked again.
     pub fn advise(&mut self, budget: &mut Budget) -> Result<Advice, Error> {
+        if let Some(follower) = &mut self.follower {
+            return follower.advise(&mut self.world, budget);
+        }
         let last = std::mem::replace(&mut self.last, Last::NoPlan);
         if let Some(fault) = self.world.past_fault(budget)? {
             let reason = format!("there is no plan: what has happened {}", fault.cause());

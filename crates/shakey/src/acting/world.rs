@@ -250,7 +250,7 @@ impl World {
         }))
     }
 
-    fn basic_atom(&self, fact: &str) -> Result<Atom, Error> {
+    pub(super) fn basic_atom(&self, fact: &str) -> Result<Atom, Error> {
         let atom = self.names().atom(fact).map_err(|error| about(fact, error))?;
         if self.model().predicates[atom.0].stratum.is_some() {
             let error =
@@ -270,7 +270,7 @@ impl World {
         result.map_err(|cause| self.rejection(step, cause))
     }
 
-    fn rejection(&self, step: &Step, cause: Cause) -> Error {
+    pub(super) fn rejection(&self, step: &Step, cause: Cause) -> Error {
         if let Some(refusal) = refusal(&cause) {
             return Error::Unsupported(self.base().report(vec![refusal]));
         }
@@ -331,7 +331,7 @@ impl World {
         &self.cell.borrow_dependent().names
     }
 
-    fn walk<T>(&mut self, job: impl FnOnce(&mut Walker) -> T) -> T {
+    pub(super) fn walk<T>(&mut self, job: impl FnOnce(&mut Walker) -> T) -> T {
         self.cell.with_dependent_mut(|_, parts| job(&mut parts.walker))
     }
 }
