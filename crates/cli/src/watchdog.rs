@@ -27,6 +27,7 @@ const REDRAW: Duration = Duration::from_millis(200);
 /// Installs the signal and panic handlers, and starts the watchdog's thread.
 pub fn start(run: &'static Run) {
     WATCHED.store(true, Relaxed);
+    #[cfg_attr(not(unix), expect(unused_mut))]
     let mut handlers = vec![(signal::SIGINT, &run.cancel), (signal::SIGTERM, &run.cancel)];
     // With its signal caught, a write past `ulimit -f` fails like one to a full disk.
     #[cfg(unix)]
