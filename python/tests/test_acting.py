@@ -1,11 +1,18 @@
 """Worlds, replanners and monitors."""
 
 import copy
+from fractions import Fraction
 
 import pytest
 
 import shakey
 from support import DELIVERY, SUSSMAN
+
+TANK = (
+    """(define (domain tank) (:functions (level) (spare))
+         (:action drip :effect (decrease (level) 0.1)))""",
+    "(define (problem p) (:domain tank) (:init (= (level) 1)) (:goal (= (level) 0)))",
+)
 
 
 @pytest.fixture
@@ -82,3 +89,15 @@ def test_a_monitor_takes_a_plan():
     [warning] = monitor.follow(["(drive bot dock attic)", *plan])
     assert "attic" in warning.message
     assert monitor.advise().plan == plan
+
+
+def test_a_world_has_exact_values():
+    world = shakey.World(shakey.Problem.parse(*TANK))
+    assert (world.value("(level)"), world.value("(spare)")) == (1, None)
+    world.apply("(drip)")
+    assert world.value("(level)") == Fraction(9, 10)
+    world.observe(values={"(level)": 0.2, "(spare)": Fraction(1, 3)})
+    assert world.values() == {"(level)": Fraction(1, 5), "(spare)": Fraction(1, 3)}
+    assert world.problem().solve().plan == ["(drip)"] * 2
+    with pytest.raises(ValueError, match="level"):
+        world.observe(values={"(level)": "low"})

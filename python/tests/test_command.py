@@ -18,6 +18,7 @@ def assert_agrees(result, *words):
     fields, answer = dataclasses.asdict(result), command_json(*words)
     for plan in fields.get("plans", []):
         plan["plan"] = plan.pop("steps")
+        assert plan.pop("violations") == []
     assert answer.pop("stats", {}).keys() == fields.get("stats", {}).keys()
     assert {name: fields.get(name, "missing") for name in answer} == answer
     assert str(result) == command(*words).stdout.rstrip("\n")

@@ -9,7 +9,7 @@ from fractions import Fraction
 import pytest
 
 import shakey
-from support import DELIVERY, LAMPS, ONE_WAY, PDDL, SUSSMAN, TOLLS, example, python
+from support import DELIVERY, LAMPS, ONE_WAY, PDDL, SUSSMAN, TOLLS, command, example, python
 
 
 def test_a_solution_has_status_plan_cost_and_stats():
@@ -241,3 +241,22 @@ def test_results_pickle_without_their_page():
         for twin in pickle.loads(pickle.dumps(result)), copy.deepcopy(result):
             assert (twin, str(twin), twin.html()) == (result, str(result), None)
             assert twin._repr_html_() == f"<pre>{html.escape(str(result))}</pre>"
+
+
+def test_violated_preferences_come_with_plans_and_verdicts():
+    problem = shakey.Problem.load(*example("day-trip"))
+    best = problem.solve(optimal=True)
+    assert (best.cost, best.upper_bound) == (20, 20)
+    assert all(it.count > 0 and it.cost > 0 for it in best.violations)
+    assert best.violations == problem.validate(best.plan).violations != []
+    assert [*problem.anytime()][-1].violations == best.violations
+
+
+def test_the_ground_task_is_the_commands():
+    problem = shakey.Problem.load(*DELIVERY)
+    for format in "text", "sas", "pddl":
+        assert problem.ground(format) == command("ground", *DELIVERY, "--format", format).stdout
+    text = problem.ground("pddl")
+    assert shakey.Problem.parse(text, text).solve().cost == 6
+    with pytest.raises(shakey.OptionsError):
+        problem.ground("xml")

@@ -12,19 +12,29 @@ from unified_planning.exceptions import UPUsageError
 from unified_planning.io import PDDLReader
 from unified_planning.plans import SequentialPlan
 from unified_planning.shortcuts import (
+    FALSE,
+    Always,
     AnytimePlanner,
+    AtMostOnce,
     Compiler,
     DurativeAction,
     Fluent,
     InstantaneousAction,
+    IntType,
+    MaximizeExpressionOnFinalState,
     MinimizeActionCosts,
+    MinimizeExpressionOnFinalState,
     Not,
     Object,
     OneshotPlanner,
     PlanRepairer,
     PlanValidator,
     Problem,
+    RealType,
     Replanner,
+    Sometime,
+    SometimeAfter,
+    SometimeBefore,
     UserType,
     get_environment,
 )
@@ -215,3 +225,70 @@ def test_a_boolean_assignment_reads_the_old_state():
         problem.add_action(swap)
         problem.add_goal(a.Iff(b) & a)
         assert judge(problem, solve(problem).plan)
+
+
+@pytest.mark.parametrize(
+    ("constraint", "route"),
+    [
+        (lambda a, b, c: Always(Not(b)), ["0 2"]),
+        (lambda a, b, c: Sometime(b), ["0 1", "1 2"]),
+        (lambda a, b, c: SometimeBefore(c, b), ["0 1", "1 2"]),
+        (lambda a, b, c: SometimeAfter(c, b), None),
+        (lambda a, b, c: Sometime(b) & AtMostOnce(a | c), None),
+        (lambda a, b, c: Sometime(FALSE()), None),
+        (lambda a, b, c: Always(a | Not(a)), ["0 2"]),
+    ],
+)
+def test_trajectory_constraints_choose_the_route(constraint, route):
+    problem = roads({(0, 2): 1, (0, 1): 1, (1, 2): 1})
+    problem.add_trajectory_constraint(constraint(*map(problem.fluent("at"), problem.all_objects)))
+    found = OneshotPlanner(name="shakey-opt").solve(problem)
+    assert found.status is (Status.SOLVED_OPTIMALLY if route else Status.UNSOLVABLE_PROVEN)
+    assert (found.plan and [it.action.name[3:] for it in found.plan.actions]) == route
+
+
+def tank(of_type, start, change):
+    problem, step = Problem("tank"), InstantaneousAction("step")
+    level = problem.add_fluent("level", of_type)
+    problem.set_initial_value(level, start)
+    step.add_increase_effect(level, change)
+    problem.add_action(step)
+    return problem, level
+
+
+@pytest.mark.parametrize(
+    ("start", "change", "length"),
+    [(Fraction(3, 10), Fraction(-1, 10), 4), (0.3, -0.1, 3), (Fraction(2, 3), Fraction(-1, 3), 3)],
+)
+def test_numbers_are_as_exact_as_unified_plannings(start, change, length):
+    problem, level = tank(RealType(), start, change)
+    problem.add_goal(level < 0)
+    found = OneshotPlanner(name="shakey-opt").solve(problem)
+    assert found.plan, found.log_messages
+    assert len(found.plan.actions) == length
+    assert judge(problem, found.plan)
+
+
+@pytest.mark.parametrize(
+    ("metric", "length"), [(MinimizeExpressionOnFinalState, 1), (MaximizeExpressionOnFinalState, 3)]
+)
+def test_a_final_value_is_improved_within_the_bounds_of_its_type(metric, length):
+    problem, level = tank(IntType(0, 7), 0, 2)
+    problem.add_goal(level > 0)
+    problem.add_quality_metric(metric(level))
+    *_, best = AnytimePlanner(name="shakey").get_solutions(problem)
+    assert best.plan, best.log_messages
+    assert len(best.plan.actions) == length
+
+
+def test_an_undefined_value_is_within_its_bounds():
+    problem, reset = roads({(0, 2): 1}), InstantaneousAction("reset")
+    reset.add_effect(problem.add_fluent("level", IntType(0, 7)), 0)
+    problem.add_action(reset)
+    assert len(OneshotPlanner(name="shakey-opt").solve(problem).plan.actions) == 1
+
+
+def test_a_long_sum_is_not_deep():
+    problem, level = tank(IntType(), 0, 1)
+    problem.add_goal(sum([level()] * 1500) > 2000)
+    assert len(solve(problem).plan.actions) == 2

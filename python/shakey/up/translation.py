@@ -45,8 +45,7 @@ class Translation:
         self.values = ["(= (total-cost) 0)"] if self._has_costs else []
         self._read_initial_state()
         self.goal = form("and", map(self._writer.text, problem.goals))
-        self.constraints = [*map(self._writer.text, problem.trajectory_constraints)]
-        self.constraints += self._bounds()
+        self.constraints = [*map(self._constraint, problem.trajectory_constraints), *self._bounds()]
         self.preferences: list[str] = []
         self.objective = self._objective()
 
@@ -137,6 +136,11 @@ class Translation:
     @cached_property
     def _only_in_costs(self) -> set[Fluent]:
         return set(self._problem.get_unused_fluents())
+
+    def _constraint(self, node: FNode) -> str:
+        # unified-planning simplifies a constraint as it is added.
+        text = self._writer.text(node)
+        return f"(always {text})" if node.is_bool_constant() else text
 
     def _bounds(self) -> Iterator[str]:
         """An undefined value is within any bounds, hence the negations."""

@@ -1,0 +1,151 @@
+"""Random problems, judged by unified-planning's simulator: what it means is what we must mean."""
+
+import itertools
+import random
+from contextlib import suppress
+from fractions import Fraction
+
+import pytest
+from unified_planning.engines import PlanGenerationResultStatus as Status
+from unified_planning.exceptions import UPConflictingEffectsException, UPInvalidActionError
+from unified_planning.plans import SequentialPlan
+from unified_planning.shortcuts import (
+    And,
+    Compiler,
+    Equals,
+    Exists,
+    Forall,
+    Iff,
+    InstantaneousAction,
+    IntType,
+    MinimizeActionCosts,
+    Not,
+    OneshotPlanner,
+    Or,
+    Oversubscription,
+    PlanValidator,
+    Problem,
+    SequentialSimulator,
+    UserType,
+    Variable,
+)
+
+import shakey.up  # noqa: F401
+
+THING = UserType("thing")
+
+
+def random_problem(draw):
+    """Two things, each with a flag and a level from 0 to 2, so at most 36 states."""
+    problem, anyone = Problem("random"), Variable("anyone", THING)
+    things = [problem.add_object(name, THING) for name in "ab"]
+    flag = problem.add_fluent("flag", default_initial_value=draw.random() < 0.5, of=THING)
+    level = problem.add_fluent("level", IntType(0, 2), default_initial_value=1, of=THING)
+    problem.set_initial_value(flag(things[0]), False)
+    problem.set_initial_value(level(things[1]), draw.randrange(3))
+
+    def condition(terms, depth=1):
+        x, y, n = draw.choice(terms), draw.choice(terms), draw.randrange(3)
+        if depth == 0 or draw.random() < 0.6:
+            return draw.choice(
+                [flag(x), Not(flag(x)), Equals(level(x), n), level(x) < level(y) + n]
+            )
+        if anyone not in terms and draw.random() < 0.3:
+            return draw.choice([Forall, Exists])(condition([*terms, anyone], 0), anyone)
+        return draw.choice([And, Or, Iff])(condition(terms, 0), condition(terms, 0))
+
+    def add_effect(action):
+        forall = [anyone] if draw.random() < 0.2 else []
+        terms = [*action.parameters, *forall]
+        x, y = draw.choice(terms), draw.choice(terms)
+        add, fluent, value = draw.choice(
+            [
+                (action.add_effect, flag(x), draw.choice([True, False, Not(flag(y))])),
+                (action.add_effect, level(x), draw.choice([0, 2, level(y)])),
+                (action.add_increase_effect, level(x), draw.choice([1, level(y)])),
+                (action.add_decrease_effect, level(x), 1),
+            ]
+        )
+        add(fluent, value, condition(terms, 0) if draw.random() < 0.3 else True, forall)
+
+    while len(problem.actions) < 3:
+        action = InstantaneousAction(f"act{len(problem.actions)}", x=THING, y=THING)
+        if draw.random() < 0.5:
+            action.add_precondition(condition(action.parameters))
+        try:
+            add_effect(action)
+            add_effect(action)
+        except UPConflictingEffectsException:
+            continue
+        problem.add_action(action)
+    problem.add_goal(And(condition(things), Equals(level(things[0]), draw.choice([0, 2]))))
+    if draw.random() < 0.3:
+        problem.add_state_invariant(Or(Not(flag(things[0])), level(draw.choice(things)) < 2))
+    weights = [0, 1, 3, Fraction(1, 3), Fraction(5, 2)]
+    if draw.random() < 0.6:
+        metric = MinimizeActionCosts({it: draw.choice(weights) for it in problem.actions})
+    else:
+        metric = Oversubscription({condition(things): draw.choice([*weights, -2]) for _ in "123"})
+    problem.add_quality_metric(metric)
+    return problem
+
+
+def ground_steps(problem):
+    pairs = list(itertools.product(problem.all_objects, repeat=2))
+    return [action(*pair) for action in problem.actions for pair in pairs]
+
+
+def successor(simulator, state, step):
+    # The simulator raises this for a step that could never apply.
+    with suppress(UPInvalidActionError):
+        return simulator.apply(state, step)
+
+
+def cheapest_paths(problem):
+    """A cheapest plan to each reachable state, by repeated relaxation."""
+    simulator, metric = SequentialSimulator(problem), problem.quality_metrics[0]
+    atoms, start = list(problem.initial_values), simulator.get_initial_state()
+    best, pending = {}, [(0, [], start)]
+    while pending:
+        cost, path, state = pending.pop(0)
+        key = tuple(map(state.get_value, atoms))
+        if key in best and best[key][0] <= cost:
+            continue
+        best[key] = cost, path
+        for step in ground_steps(problem):
+            if after := successor(simulator, state, step):
+                price = metric.is_minimize_action_costs() and metric.get_action_cost(step.action)
+                pending.append(
+                    (cost + (price.constant_value() if price else 0), [*path, step], after)
+                )
+    return [SequentialPlan(path) for _, path in best.values()]
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_verdicts_and_optima_equal_those_of_the_simulator(seed):
+    draw = random.Random(seed)
+    problem = random_problem(draw)
+    ours, theirs = PlanValidator(name="shakey"), PlanValidator(name="sequential_plan_validator")
+    metric, paths = problem.quality_metrics[0], cheapest_paths(problem)
+
+    values = []
+    for plan in [*paths, SequentialPlan(draw.choices(ground_steps(problem), k=4))]:
+        found, expected = ours.validate(problem, plan), theirs.validate(problem, plan)
+        for field in "status", "reason", "inapplicable_action", "metric_evaluations":
+            assert getattr(found, field) == getattr(expected, field), f"{problem}\n{plan}"
+        if expected:
+            values.append(expected.metric_evaluations[metric])
+
+    first = OneshotPlanner(name="shakey").solve(problem)
+    best = OneshotPlanner(name="shakey-opt").solve(problem)
+    if values:
+        assert theirs.validate(problem, first.plan), problem
+        assert best.status is Status.SOLVED_OPTIMALLY, best.log_messages
+        optimum = max(values) if metric.is_oversubscription() else min(values)
+        assert theirs.validate(problem, best.plan).metric_evaluations == {metric: optimum}, problem
+    else:
+        assert first.status is best.status is Status.UNSOLVABLE_PROVEN, problem
+
+    ground = Compiler(name="shakey").compile(problem)
+    kept = {str(ground.map_back_action_instance(action())) for action in ground.problem.actions}
+    assert kept >= {str(step) for plan in paths for step in plan.actions}, problem
