@@ -7,7 +7,7 @@ engine with unified-planning.
 
 from _shakey.native import VERSION as __version__
 from shakey.acting import Monitor, Replanner, World
-from shakey.arguments import Limits, Options
+from shakey.arguments import Limits, Options, SearchOptions, SimulateOptions
 from shakey.errors import (
     Error,
     InputError,
@@ -16,10 +16,29 @@ from shakey.errors import (
     OptionsError,
     UnsupportedError,
 )
-from shakey.files import anytime, check, explain, explore, repair, solve, validate
+from shakey.files import (
+    anytime,
+    check,
+    explain,
+    explore,
+    repair,
+    simulate,
+    solve,
+    validate,
+    validate_policy,
+)
 from shakey.problem import Anytime, Problem
 from shakey.records import Advice, Diagnostic, Fix, Plan, Reason, Rule, Stats, Violation
-from shakey.results import Explanation, Repair, Result, Solution, StateSpace, Validation
+from shakey.results import (
+    Explanation,
+    PolicyValidation,
+    Repair,
+    Result,
+    Simulation,
+    Solution,
+    StateSpace,
+    Validation,
+)
 
 __all__ = [
     "Advice",
@@ -36,12 +55,16 @@ __all__ = [
     "Options",
     "OptionsError",
     "Plan",
+    "PolicyValidation",
     "Problem",
     "Reason",
     "Repair",
     "Replanner",
     "Result",
     "Rule",
+    "SearchOptions",
+    "SimulateOptions",
+    "Simulation",
     "Solution",
     "StateSpace",
     "Stats",
@@ -55,6 +78,8 @@ __all__ = [
     "explain",
     "explore",
     "repair",
+    "simulate",
     "solve",
     "validate",
+    "validate_policy",
 ]

@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from _shakey import native
-from shakey.arguments import Limits, Options, Steps, file_or_lines
+from shakey.arguments import Limits, Options, Policy, Steps, file_or_lines, policy_file_or_lines
 from shakey.problem import Problem
 from shakey.records import Advice, Diagnostic, build
 from shakey.results import Repair, Result, Solution
@@ -129,6 +129,10 @@ class Monitor:
     def follow(self, plan: Steps) -> list[Diagnostic]:
         """Follows this plan from now on, valid or not, and returns the warnings about it."""
         return Result._of(self._monitor.follow(file_or_lines(plan))).diagnostics
+
+    def follow_policy(self, policy: Policy) -> list[Diagnostic]:
+        """As `follow`. If outcomes are uncertain, each advice has only the next step."""
+        return Result._of(self._monitor.follow(policy_file_or_lines(policy))).diagnostics
 
     def done(self, step: str) -> None:
         """Records a step with its usual effects. It must apply, but need not be the plan's next."""

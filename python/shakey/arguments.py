@@ -1,13 +1,20 @@
 """What calls take. The keywords are the command line's options, and so are their defaults."""
 
+import json
 from collections.abc import Callable, Iterable
 from os import PathLike
 from typing import TypeAlias, TypedDict
+
+from shakey.records import Rule
+from shakey.results import Solution
 
 Path: TypeAlias = str | PathLike[str]
 
 Steps: TypeAlias = Path | Iterable[str]
 """The path of a plan file, or its lines."""
+
+Policy: TypeAlias = Path | Solution | Iterable[Rule]
+"""The path of a policy file, a solution with its guarantee, or bare rules."""
 
 
 class Limits(TypedDict, total=False):
@@ -49,5 +56,25 @@ class Options(SearchOptions, total=False):
     """If outcomes are uncertain, accept only a policy without cycles."""
 
 
+class SimulateOptions(Limits, total=False):
+    """The keywords of `simulate`."""
+
+    trials: int | None
+    seed: int | None
+    """The same seed gives the same runs."""
+    max_steps: int | None
+    """A run that takes this many steps has failed."""
+    replan: bool
+    """Where there is no rule, follow a plan that counts on luck."""
+
+
 def file_or_lines(plan: Steps) -> Path | list[str]:
     return plan if isinstance(plan, str | PathLike) else list(plan)
+
+
+def policy_file_or_lines(policy: Policy) -> Path | list[str]:
+    if isinstance(policy, str | PathLike):
+        return policy
+    if isinstance(policy, Solution):
+        return [policy.json()]
+    return [json.dumps({"policy": list(policy)}, indent=1)]

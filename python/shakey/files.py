@@ -5,9 +5,18 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from _shakey import native
-from shakey.arguments import Limits, Options, Path, SearchOptions, Steps
+from shakey.arguments import Limits, Options, Path, Policy, SearchOptions, SimulateOptions, Steps
 from shakey.problem import Anytime, Problem
-from shakey.results import Explanation, Repair, Result, Solution, StateSpace, Validation
+from shakey.results import (
+    Explanation,
+    PolicyValidation,
+    Repair,
+    Result,
+    Simulation,
+    Solution,
+    StateSpace,
+    Validation,
+)
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -28,6 +37,20 @@ def validate(
 ) -> Validation:
     """Checks a plan, given as a path or as lines."""
     return Problem((domain, problem)).validate(plan, trace=trace, **limits)
+
+
+def validate_policy(
+    domain: Path, problem: Path, policy: Policy, **limits: Unpack[Limits]
+) -> PolicyValidation:
+    """Checks a policy against every outcome."""
+    return Problem((domain, problem)).validate_policy(policy, **limits)
+
+
+def simulate(
+    domain: Path, problem: Path, policy: Policy | None = None, **options: Unpack[SimulateOptions]
+) -> Simulation:
+    """Runs trials of a policy; by default, of the one that `solve` finds."""
+    return Problem((domain, problem)).simulate(policy, **options)
 
 
 def repair(domain: Path, problem: Path, plan: Steps, **limits: Unpack[Limits]) -> Repair:

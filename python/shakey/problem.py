@@ -10,8 +10,27 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from _shakey import native
 from shakey import records
-from shakey.arguments import Limits, Options, Path, SearchOptions, Steps, file_or_lines
-from shakey.results import Explanation, Repair, Result, Solution, StateSpace, Validation
+from shakey.arguments import (
+    Limits,
+    Options,
+    Path,
+    Policy,
+    SearchOptions,
+    SimulateOptions,
+    Steps,
+    file_or_lines,
+    policy_file_or_lines,
+)
+from shakey.results import (
+    Explanation,
+    PolicyValidation,
+    Repair,
+    Result,
+    Simulation,
+    Solution,
+    StateSpace,
+    Validation,
+)
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -48,6 +67,23 @@ class Problem:
         """Checks a plan, given as a path or as lines. `trace` keeps what each step does."""
         answer = native.validate(self._task, file_or_lines(plan), trace, native.Limits(**limits))
         return Validation._of(answer)
+
+    def validate_policy(self, policy: Policy, **limits: Unpack[Limits]) -> PolicyValidation:
+        """Checks a policy against every outcome."""
+        text = policy_file_or_lines(policy)
+        answer = native.validate_policy(self._task, text, native.Limits(**limits))
+        return PolicyValidation._of(answer)
+
+    def simulate(
+        self, policy: Policy | None = None, **options: Unpack[SimulateOptions]
+    ) -> Simulation:
+        """Runs trials of a policy; by default, of the one that `solve` finds."""
+        rest: dict[str, Any] = {**options}
+        counts = rest.pop("trials", None), rest.pop("seed", None), rest.pop("max_steps", None)
+        text = None if policy is None else policy_file_or_lines(policy)
+        replan = rest.pop("replan", False)
+        answer = native.simulate(self._task, text, replan, counts, native.Limits(**rest))
+        return Simulation._of(answer)
 
     def repair(self, plan: Steps, **limits: Unpack[Limits]) -> Repair:
         """Makes a plan work, with as few steps added and removed as it can find."""

@@ -148,6 +148,39 @@ class Validation(Result):
 
 
 @dataclass(kw_only=True, repr=False)
+class PolicyValidation(_Figures):
+    """Whether a policy keeps its promise, and what it achieves."""
+
+    message: str
+    states: int
+    complete: bool
+    """Whether those are all the states that it reaches."""
+    failing_run: dict[str, Any] | None = field(repr=False)
+    """The `steps` of a run that misses the goal, its `ending`, and what is `unmet`."""
+
+
+@dataclass(kw_only=True, repr=False)
+class Simulation(Result):
+    """What trials have shown. An interval is a confidence interval of 95%."""
+
+    trials: int
+    """Fewer than were asked for, if `status` names a limit."""
+    reached_goal: int
+    success_rate: float
+    success_interval: list[float] = field(repr=False)
+    mean_cost: float | None
+    cost_interval: list[float] | None = field(repr=False)
+    mean_steps: float | None
+    steps_interval: list[float] | None = field(repr=False)
+    mean_reward: float | None
+    reward_interval: list[float] | None = field(repr=False)
+    failures: dict[str, int] = field(repr=False)
+    """The trials that missed the goal, by cause."""
+    max_steps: int = field(repr=False)
+    seed: int = field(repr=False)
+
+
+@dataclass(kw_only=True, repr=False)
 class Explanation(Result):
     """Why there is no plan, and changes that give the problem one; or else a plan."""
 

@@ -76,6 +76,18 @@ def test_the_other_calls_give_the_answers_of_the_command(tmp_path):
     assert_agrees(shakey.explore(*SUSSMAN), "explore", *SUSSMAN)
 
 
+@pytest.mark.parametrize("name", ["campfire", "ravine"])
+def test_policies_give_the_answers_of_the_command(name, tmp_path):
+    task, file = example(name), tmp_path / "policy.json"
+    assert_agrees(shakey.solve(*task, strong=True), "solve", *task, "--strong")
+    file.write_text(shakey.solve(*task).json())
+    assert_agrees(shakey.validate_policy(*task, file), "validate", *task, file)
+    assert_agrees(shakey.simulate(*task), "simulate", *task)
+    trials = shakey.simulate(*task, trials=20, seed=3, max_steps=6, replan=True)
+    words = ["--trials=20", "--seed=3", "--max-steps=6", "--replan"]
+    assert_agrees(trials, "simulate", *task, *words)
+
+
 def test_a_trace_is_the_start_of_the_commands():
     trace = command_json("solve", *SUSSMAN, "--search", "bfs", "--trace")["trace"]
     assert shakey.solve(*SUSSMAN, search="bfs", trace=4).trace == trace[:4]

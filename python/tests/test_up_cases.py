@@ -59,7 +59,7 @@ def test_every_supported_case_passes(engine, mode, runs, monkeypatch, capsys):
     assert len(cases) == runs
 
 
-@pytest.mark.filterwarnings("ignore:We cannot establish whether sequential_simulator")
+@pytest.mark.filterwarnings("ignore::UserWarning:unified_planning")
 def test_the_case_that_is_left_out_calls_an_invalid_plan_valid():
     case = get_example_problems()[MISLABELLED]
     [plan] = case.valid_plans

@@ -9,7 +9,7 @@ use shakey::{Budget, Heuristic, Observation, Status, json};
 use crate::answer::{Answer, encode, exception};
 use crate::job::run;
 use crate::options::{Limits, Options, number, read};
-use crate::problem::{Problem, Steps, Task, repaired};
+use crate::problem::{Problem, Task, Text, repaired};
 use crate::solve;
 
 /// Objects with their types, true facts, false facts, and functions with their values.
@@ -123,11 +123,11 @@ impl Replanner {
         &mut self,
         py: Python,
         world: &mut World,
-        plan: Steps,
+        plan: Text,
         limits: &Limits,
     ) -> PyResult<Answer> {
         run(py, limits, |budget| {
-            let (plan, read) = (plan.read(budget)?, budget.elapsed());
+            let (plan, read) = (plan.read("plan", budget)?, budget.elapsed());
             let repair = self.0.repair(&mut world.world, plan, budget)?;
             Ok(repaired(&repair, &world.world.problem(), read, budget))
         })
@@ -159,9 +159,9 @@ impl Monitor {
         Self(shakey::Monitor::new(world.world.clone()))
     }
 
-    fn follow(&mut self, py: Python, plan: Steps) -> PyResult<Answer> {
+    fn follow(&mut self, py: Python, plan: Text) -> PyResult<Answer> {
         run(py, &Limits::default(), |budget| {
-            Ok(Answer::of_report(Status::Ok, self.0.follow(plan.read(budget)?, budget)?))
+            Ok(Answer::of_report(Status::Ok, self.0.follow(plan.read("plan", budget)?, budget)?))
         })
     }
 

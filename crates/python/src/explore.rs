@@ -8,7 +8,7 @@ use shakey_report::{Subject, page};
 
 use crate::answer::{Answer, encode};
 use crate::job::run;
-use crate::options::{Limits, count, read};
+use crate::options::{Argument, Limits, count, read};
 use crate::problem::Task;
 
 self_cell::self_cell!(
@@ -25,12 +25,7 @@ pub struct StateSpace(Arc<Mapped>);
 #[pymethods]
 impl StateSpace {
     #[new]
-    fn new(
-        py: Python,
-        task: Task,
-        max_states: Option<Bound<PyAny>>,
-        limits: &Limits,
-    ) -> PyResult<Self> {
+    fn new(py: Python, task: Task, max_states: Argument, limits: &Limits) -> PyResult<Self> {
         let max_states = read("max_states", max_states, count)?;
         run(py, limits, |budget| {
             let mapped = Mapped::try_new(task.load(budget)?, |it| it.explore(max_states, budget))?;

@@ -30,6 +30,8 @@ mod native {
     #[pymodule_export]
     use crate::options::{Limits, Options};
     #[pymodule_export]
+    use crate::policy::{simulate, validate_policy};
+    #[pymodule_export]
     use crate::problem::{
         Problem, check, check_files, explain, ground, partial_order, reachable_steps, repair,
         validate,

@@ -9,7 +9,7 @@ use shakey::{Budget, Error, Number, OwnHeuristic, PolicyOptions, SolveOptions, S
 
 use crate::answer::exception;
 
-type Argument<'py> = Option<Bound<'py, PyAny>>;
+pub type Argument<'py> = Option<Bound<'py, PyAny>>;
 
 /// The limits of one job, with its cancel flag.
 #[pyclass(frozen, module = "_shakey.native")]

@@ -54,18 +54,19 @@ impl Task {
     }
 }
 
-/// A plan's file, or its lines.
+/// A plan or a policy: its file, or its lines.
 #[derive(FromPyObject)]
-pub enum Steps {
+pub enum Text {
     File(PathBuf),
     Lines(Vec<String>),
 }
 
-impl Steps {
-    pub fn read(self, budget: &mut Budget) -> Result<Source, Error> {
+impl Text {
+    /// Diagnostics call lines by `name`.
+    pub fn read(self, name: &str, budget: &mut Budget) -> Result<Source, Error> {
         match self {
             Self::File(path) => shakey::read(path, budget),
-            Self::Lines(lines) => Ok(Source::new("plan", lines.join("\n"))),
+            Self::Lines(lines) => Ok(Source::new(name, lines.join("\n"))),
         }
     }
 }
@@ -91,7 +92,7 @@ pub fn check_files(
 pub fn validate(
     py: Python,
     task: Task,
-    plan: Steps,
+    plan: Text,
     trace: bool,
     limits: &Limits,
 ) -> PyResult<Answer> {
@@ -99,7 +100,7 @@ pub fn validate(
         let (problem, mut steps) = (task.load(budget)?, Vec::new());
         let mut record = |step| steps.push(json::transition(&step));
         let observer = trace.then_some(&mut record as &mut dyn FnMut(Transition));
-        let validation = problem.validate(plan.read(budget)?, observer, budget)?;
+        let validation = problem.validate(plan.read("plan", budget)?, observer, budget)?;
         let verdict = &validation.verdict;
         let mut fields = json::merge(json::validation(&validation), json!({"trace": steps}));
         if let Verdict::Valid { cost, .. } = verdict {
@@ -127,9 +128,9 @@ pub fn explain(py: Python, task: Task, limits: &Limits) -> PyResult<Answer> {
 }
 
 #[pyfunction]
-pub fn repair(py: Python, task: Task, plan: Steps, limits: &Limits) -> PyResult<Answer> {
+pub fn repair(py: Python, task: Task, plan: Text, limits: &Limits) -> PyResult<Answer> {
     run(py, limits, |budget| {
-        let (problem, plan) = (task.load(budget)?, plan.read(budget)?);
+        let (problem, plan) = (task.load(budget)?, plan.read("plan", budget)?);
         let read = budget.elapsed();
         Ok(repaired(&problem.repair(plan, budget)?, &problem, read, budget))
     })
@@ -149,9 +150,9 @@ pub fn repaired(
 }
 
 #[pyfunction]
-pub fn partial_order(py: Python, task: Task, plan: Steps, limits: &Limits) -> PyResult<String> {
+pub fn partial_order(py: Python, task: Task, plan: Text, limits: &Limits) -> PyResult<String> {
     run(py, limits, |budget| {
-        Ok(encode(task.load(budget)?.partial_order(plan.read(budget)?, budget)?))
+        Ok(encode(task.load(budget)?.partial_order(plan.read("plan", budget)?, budget)?))
     })
 }
 
