@@ -121,7 +121,7 @@ impl Search<'_> {
             budget.counts.evaluated += 1;
             if let Some(scores) = self.score(id, threads, &mut work) {
                 budget.counts.expanded += 1;
-                let is_best = self.queues.push(id, &scores, &self.preferred)?;
+                let is_best = self.queues.push(id, &scores, &mut self.preferred)?;
                 has_next = is_best && self.jump(id, budget)?;
             }
         }

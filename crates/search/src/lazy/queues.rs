@@ -56,6 +56,7 @@ pub(super) struct Queues {
     types: Types,
     preferred: Lists<Move>,
     weight: Option<u32>,
+    seed: u64,
     best: (Cost, Cost),
 }
 
@@ -85,6 +86,7 @@ impl Queues {
             types: Types::new(options.seed),
             preferred: Lists::default(),
             weight: options.weight,
+            seed: options.seed,
             best: (Cost::MAX, Cost::MAX),
         }
     }
@@ -94,11 +96,14 @@ impl Queues {
         &mut self,
         parent: StateId,
         scores: &Scores,
-        preferred: &[Move],
+        preferred: &mut [Move],
     ) -> Result<bool, Stop> {
         u32::try_from(self.preferred.len() + self.preferred.items().len() + preferred.len())
             .map_err(|_| Stop::Memory)?;
         let cursor = Cursor { parent, next: 0, preferred: self.preferred.len() as u32 };
+        if self.seed != 0 {
+            random(self.seed, parent).shuffle(preferred);
+        }
         self.preferred.push(preferred.iter().copied());
         let is_progress = scores.h < self.best.0 || scores.landmarks < self.best.1;
         self.best = (self.best.0.min(scores.h), self.best.1.min(scores.landmarks));
@@ -226,13 +231,17 @@ impl Successors {
             space.load(&mut self.state, registry.packed(parent));
             *work += space.applicable(&self.state, &mut self.ops);
             if self.seed != 0 {
-                fastrand::Rng::with_seed(self.seed << 32 | u64::from(parent))
-                    .shuffle(&mut self.ops);
+                random(self.seed, parent).shuffle(&mut self.ops);
             }
             *work += 100 + space.load_work() + 4 * self.ops.len() as Work;
         }
         &self.ops
     }
+}
+
+/// The same for a state whenever it is asked for.
+fn random(seed: u64, state: StateId) -> fastrand::Rng {
+    fastrand::Rng::with_seed(seed << 32 | u64::from(state))
 }
 
 /// Cursors by estimate and depth. Every bucket is equally likely, however full it is.
