@@ -1,30 +1,32 @@
-//! Partial states from which no policy can meet the demand, and the steps that risk them.
+//! Regions from which no policy can meet the demand, and the steps that risk them.
 //!
-//! The bans are written into a copy of the task, as axioms whose heads the preconditions deny. So
-//! every engine obeys them, and the relaxation both steers round them and finds deeper dead ends.
+//! A region is given by its *exits*: it is the states in which none of those facts holds. That
+//! says "the tyre is anywhere but here" as briefly as a partial state says "the tyre is here". A
+//! step that may enter a region is forbidden in another, which regression finds.
 
 use std::collections::BTreeMap;
 
 use shakey_budget::{Budget, Stop, Work};
-use shakey_task::{FactId, Lists, OpId, Space, State, Task};
+use shakey_task::{FactId, Lists, OpId, Space, State, Task, VarId};
 
+use super::guard::{Guarded, guard};
 use super::planner::Planner;
-use crate::{ActId, Matcher, Regression, Uncertain};
+use crate::{ActId, Regression, Uncertain};
+
+/// The regions in which each action is forbidden. None lies within another.
+pub(super) type Bans = BTreeMap<ActId, Vec<Vec<FactId>>>;
 
 pub(super) struct DeadEnds<'a> {
     task: &'a Uncertain,
     space: &'a Space<'a>,
     regression: Regression<'a>,
+    /// The exits of each region, in ascending order.
     known: Lists<FactId>,
-    matcher: Matcher<'a>,
-    /// The operators that always set each fact. It is built for the first dead end.
-    achievers: Option<Lists<OpId>>,
-    /// The conditions, beyond its precondition, under which an action is forbidden. None implies
-    /// another.
-    bans: BTreeMap<ActId, Vec<Vec<FactId>>>,
+    /// The operators that always set each variable. It is built for the first region.
+    writers: Option<Lists<OpId>>,
+    bans: Bans,
     has_news: bool,
-    /// Whether the first dead end was found before anything was forbidden.
-    has_plain: bool,
+    plainest: Option<Vec<FactId>>,
 }
 
 impl<'a> DeadEnds<'a> {
@@ -34,76 +36,80 @@ impl<'a> DeadEnds<'a> {
             space,
             regression: Regression::new(space),
             known: Lists::default(),
-            matcher: Matcher::new(space),
-            achievers: None,
-            bans: BTreeMap::new(),
+            writers: None,
+            bans: Bans::new(),
             has_news: false,
-            has_plain: false,
+            plainest: None,
         }
     }
 
-    /// A known dead end that holds in `state`.
+    /// The exits of a known region that contains `state`.
     pub(super) fn find(&self, state: &State) -> Option<&[FactId]> {
-        let mut candidates = self.matcher.candidates(state).map(|number| &self.known[number]);
-        candidates.find(|facts| self.space.layout.all_hold(state, facts))
+        let holds = |&exit: &FactId| self.space.layout.holds(state, exit);
+        self.known.iter().find(|exits| !exits.iter().any(holds))
     }
 
-    /// A dead end from which not even luck leads to the goal.
+    /// The work of one [`Self::find`], roughly.
+    pub(super) fn find_work(&self) -> Work {
+        self.known.items().len() as Work / 2
+    }
+
+    /// Facts from which not even luck leads to the goal.
     pub(super) fn plainest(&self) -> Option<&[FactId]> {
-        self.known.iter().next().filter(|_| self.has_plain)
+        self.plainest.as_deref()
     }
 
-    /// Whether the relaxation shows `state` to be a dead end. If so, the reason is added.
+    /// Whether the relaxation shows `state` to be a dead end. If so, its region is added.
     pub(super) fn recognise(
         &mut self,
         state: &State,
         planner: &Planner,
         budget: &mut Budget,
     ) -> Result<bool, Stop> {
-        Ok(planner.dead_end(state, budget)?.map(|facts| self.add(facts)).is_some())
+        let variables = &planner.space.task.variables;
+        let exits = planner.relaxation.exits(variables, &planner.facts(state), budget)?;
+        exits.map_or(Ok(false), |exits| self.add(exits, state, budget).map(|()| true))
     }
 
-    /// Adds a dead end, and forbids each action wherever one of its outcomes is sure to enter it.
-    pub(super) fn add(&mut self, facts: Vec<FactId>) {
-        self.has_plain |= self.known.is_empty() && self.bans.is_empty();
-        let Task { variables, operators, .. } = self.space.task;
-        let achievers = self.achievers.get_or_insert_with(|| {
-            let sets = |op| operators.effects[op].iter().map(move |fact| (fact.index(), op));
-            Lists::grouped(variables.fact_count(), operators.ids().flat_map(sets))
-        });
-        let mut ops: Vec<_> = facts.iter().flat_map(|&fact| &achievers[fact]).copied().collect();
-        ops.sort_unstable();
-        ops.dedup();
-        let on = |other: FactId| {
-            facts.binary_search_by_key(&variables.var(other), |&fact| variables.var(fact)).ok()
-        };
-        for op in ops {
-            let effects = &operators.effects[op];
-            if effects.iter().all(|&effect| on(effect).is_none_or(|at| facts[at] == effect))
-                && operators.conditional[op].iter().all(|effect| on(effect.then).is_none())
-            {
-                self.forbid(op, facts.iter().copied().filter(|f| !effects.contains(f)).collect());
-            }
-        }
-        self.matcher.insert(self.known.len(), &facts);
-        self.known.push(facts);
+    /// Adds a dead end that only search could tell.
+    pub(super) fn add_single(
+        &mut self,
+        state: &State,
+        planner: &Planner,
+        budget: &mut Budget,
+    ) -> Result<(), Stop> {
+        self.add(self.others(&planner.facts(state)), state, budget)
     }
 
     /// Forbids the action of `op` in states like `before`, where it led to a known dead end.
     pub(super) fn forbid_step(&mut self, before: &State, op: OpId, after: &State) {
-        let dead_end = self.find(after).expect("the dead end is known");
-        self.forbid(op, self.regression.preimage(dead_end, before, op));
+        let exits = self.find(after).expect("the dead end is known");
+        let effects = self.space.task.operators.possible_effects(op);
+        let is_written = |&exit: &FactId| effects.clone().any(|it| self.var(it) == self.var(exit));
+        let (written, mut exits): (Vec<_>, Vec<_>) = exits.iter().copied().partition(is_written);
+        exits.extend(self.others(&self.regression.preimage(
+            &self.values(&written, after),
+            before,
+            op,
+        )));
+        exits.sort_unstable();
+        exits.dedup();
+        self.forbid(op, exits);
     }
 
     /// Forbids each action where one of its outcomes changes nothing. True if that is news.
     pub(super) fn forbid_retries(&mut self) -> bool {
-        let Task { variables, operators, .. } = self.space.task;
-        for op in operators.ids().filter(|&op| self.task.outcomes(self.task.action(op)).len() > 1) {
+        let (task, operators) = (self.task, &self.space.task.operators);
+        for op in operators.ids().filter(|&op| task.outcomes(task.action(op)).len() > 1) {
             let mut written: Vec<_> = operators.possible_effects(op).collect();
             written.sort_unstable();
             written.dedup();
-            if written.is_sorted_by(|&a, &b| variables.var(a) < variables.var(b)) {
-                self.forbid(op, written);
+            let is_fixed =
+                |&fact: &FactId| !self.of(task.precondition(task.action(op)), fact).is_empty();
+            if written.is_sorted_by(|&a, &b| self.var(a) < self.var(b))
+                && !operators.effects[op].iter().any(is_fixed)
+            {
+                self.forbid(op, self.others(&written));
             }
         }
         self.has_news
@@ -114,50 +120,90 @@ impl<'a> DeadEnds<'a> {
         self.has_news
     }
 
-    /// The task with the bans, and its operators that are not banned everywhere. Its states are
-    /// packed like those of the task itself.
-    pub(super) fn guard(&mut self, budget: &mut Budget) -> Result<(Task, Vec<OpId>), Stop> {
+    /// The task with the bans, if there are any.
+    pub(super) fn guard(&mut self, budget: &mut Budget) -> Result<Option<Guarded>, Stop> {
         self.has_news = false;
-        let mut guarded = self.space.task.clone();
-        let Task { variables, operators, axioms, .. } = &mut guarded;
-        let layer = variables.ids().last().and_then(|var| variables.layer(var)).unwrap_or(0);
-        let (mut ops, mut preconditions) = (Vec::new(), Lists::default());
-        for action in self.task.actions() {
-            let bans = self.bans.get(&action);
-            let is_usable = !bans.is_some_and(|bans| bans[0].is_empty());
-            let allowed = bans.filter(|_| is_usable).map(|bans| {
-                let forbidden = variables.push([None, Some(0)], Some(layer));
-                for condition in bans {
-                    axioms.heads.push(variables.fact(forbidden, 1));
-                    axioms.bodies.push(condition.iter().copied());
-                }
-                variables.fact(forbidden, 0)
-            });
-            for op in self.task.outcomes(action) {
-                preconditions.push(self.task.precondition(action).iter().copied().chain(allowed));
-                ops.extend(is_usable.then_some(op));
-            }
-            budget.tick(50 * (1 + bans.map_or(0, Vec::len)) as Work)?;
-        }
-        operators.preconditions = preconditions;
-        Ok((guarded, ops))
+        (!self.bans.is_empty()).then(|| guard(self.task, &self.bans, budget)).transpose()
     }
 
-    fn forbid(&mut self, op: OpId, mut when: Vec<FactId>) {
-        let (variables, action) = (&self.space.task.variables, self.task.action(op));
-        for &needed in self.task.precondition(action) {
-            match when.binary_search_by_key(&variables.var(needed), |&fact| variables.var(fact)) {
-                Ok(at) if when[at] == needed => _ = when.remove(at),
-                Ok(_) => return,
-                Err(_) => {}
+    /// Adds the region round `state`, and forbids each action where an outcome is sure to enter it.
+    fn add(&mut self, exits: Vec<FactId>, state: &State, budget: &mut Budget) -> Result<(), Stop> {
+        let Task { variables, operators, .. } = self.space.task;
+        let values = self.values(&exits, state);
+        let writers = self.writers.get_or_insert_with(|| {
+            let sets =
+                |op| operators.effects[op].iter().map(move |&f| (variables.var(f).index(), op));
+            Lists::grouped(variables.len(), operators.ids().flat_map(sets))
+        });
+        let mut ops: Vec<_> =
+            values.iter().flat_map(|&f| &writers[variables.var(f)]).copied().collect();
+        ops.sort_unstable();
+        ops.dedup();
+        if self.known.is_empty() && self.bans.is_empty() {
+            self.plainest = Some(values);
+        }
+        let mut work = 0;
+        for op in ops {
+            work += 100;
+            if self.enters(op, &exits) {
+                let is_kept = |&exit: &FactId| self.of(&operators.effects[op], exit).is_empty();
+                self.forbid(op, exits.iter().copied().filter(is_kept).collect());
+                work += 30 * exits.len() as Work;
             }
         }
-        let bans = self.bans.entry(action).or_default();
-        let implies = |a: &[FactId], b: &[FactId]| b.iter().all(|f| a.binary_search(f).is_ok());
-        if !bans.iter().any(|ban| implies(&when, ban)) {
-            bans.retain(|ban| !implies(ban, &when));
-            bans.push(when);
+        self.known.push(exits);
+        budget.tick(work)
+    }
+
+    /// Whether `op` can leave the last exit, and is sure to set none.
+    fn enters(&self, op: OpId, exits: &[FactId]) -> bool {
+        let operators = &self.space.task.operators;
+        let is_exit = |fact: &FactId| exits.binary_search(fact).is_ok();
+        let may_leave = |&effect: &FactId| {
+            !self.of(exits, effect).is_empty()
+                && self.of(&operators.preconditions[op], effect).iter().all(is_exit)
+        };
+        !operators.effects[op].iter().any(is_exit)
+            && operators.effects[op].iter().any(may_leave)
+            && operators.conditional[op].iter().all(|effect| !is_exit(&effect.then))
+    }
+
+    fn forbid(&mut self, op: OpId, mut exits: Vec<FactId>) {
+        let precondition = &self.space.task.operators.preconditions[op];
+        if precondition.iter().any(|fact| exits.binary_search(fact).is_ok()) {
+            return;
+        }
+        exits.retain(|&exit| self.of(precondition, exit).is_empty());
+        let bans = self.bans.entry(self.task.action(op)).or_default();
+        let covers = |a: &[FactId], b: &[FactId]| a.iter().all(|f| b.binary_search(f).is_ok());
+        if !bans.iter().any(|ban| covers(ban, &exits)) {
+            bans.retain(|ban| !covers(&exits, ban));
+            bans.push(exits);
             self.has_news = true;
         }
+    }
+
+    /// The facts of `state` for the variables of `facts`.
+    fn values(&self, facts: &[FactId], state: &State) -> Vec<FactId> {
+        let by_variable = facts.chunk_by(|&a, &b| self.var(a) == self.var(b));
+        by_variable.map(|same| self.space.layout.fact(state, self.var(same[0]))).collect()
+    }
+
+    /// The exits of a partial state.
+    fn others(&self, facts: &[FactId]) -> Vec<FactId> {
+        let variables = &self.space.task.variables;
+        let others = |&fact: &FactId| variables.facts(self.var(fact)).filter(move |&f| f != fact);
+        facts.iter().flat_map(others).collect()
+    }
+
+    /// Those of the ascending `facts` that share the variable of `fact`.
+    fn of<'f>(&self, facts: &'f [FactId], fact: FactId) -> &'f [FactId] {
+        let range = self.space.task.variables.fact_range(self.var(fact));
+        let [start, end] = [range.start, range.end].map(|at| facts.partition_point(|&f| f < at));
+        &facts[start..end]
+    }
+
+    fn var(&self, fact: FactId) -> VarId {
+        self.space.task.variables.var(fact)
     }
 }

@@ -8,6 +8,7 @@
 
 mod controller;
 mod dead_ends;
+mod guard;
 mod planner;
 mod strong;
 
@@ -60,7 +61,8 @@ pub struct Solver<'a> {
     start: State,
     controller: Controller<'a>,
     dead_ends: DeadEnds<'a>,
-    is_goal_reachable: bool,
+    /// The rules of the first plan, once there is one.
+    lucky: Option<Vec<Rule>>,
 }
 
 /// How a walk through the controller ended.
@@ -85,7 +87,7 @@ impl<'a> Solver<'a> {
             start: space.state(&task.query.start),
             controller: Controller::new(task, space),
             dead_ends: DeadEnds::new(task, space),
-            is_goal_reachable: false,
+            lucky: None,
         }
     }
 
@@ -97,21 +99,20 @@ impl<'a> Solver<'a> {
             }
             self.controller = Controller::new(self.task, self.space);
             // Most cycles are retries. Without those, the same method often settles the matter.
-            if !self.dead_ends.forbid_retries() {
-                let (task, ops) = self.dead_ends.guard(budget)?;
-                let space = Space::restricted(&task, ops, budget)?;
-                let planner = Planner::new(&space, &self.task.query, budget)?;
-                if !strong::search(&mut self.controller, &planner, &self.start, budget)? {
-                    break;
-                }
+            let search = |this: &mut Self, planner: &Planner, budget: &mut Budget| {
+                strong::search(&mut this.controller, planner, &this.start, budget)
+            };
+            if !self.dead_ends.forbid_retries() && !self.with_planner(budget, search)? {
+                break;
             }
         }
-        Ok(Verdict::Impossible { is_goal_reachable: self.is_goal_reachable })
+        Ok(Verdict::Impossible { is_goal_reachable: self.lucky.is_some() })
     }
 
     /// The rules so far. If there are any, some run that follows them reaches the goal.
     pub fn rules(&self) -> Vec<Rule> {
-        self.controller.rules(&self.start).0
+        let (rules, _) = self.controller.rules(&self.start);
+        self.lucky.clone().filter(|_| rules.is_empty()).unwrap_or(rules)
     }
 
     /// Facts from which no run reaches the goal, if an outcome has been seen to lead there.
@@ -121,18 +122,30 @@ impl<'a> Solver<'a> {
 
     /// Grows the controller until it handles every outcome. False if none can.
     fn close(&mut self, budget: &mut Budget) -> Result<bool, Stop> {
-        loop {
-            let (task, ops) = self.dead_ends.guard(budget)?;
-            let space = Space::restricted(&task, ops, budget)?;
-            let planner = Planner::new(&space, &self.task.query, budget)?;
-            let mut walk = Walk::Changed;
-            while walk == Walk::Changed {
-                walk = self.walk(&planner, budget)?;
-            }
-            if walk != Walk::Learned {
-                return Ok(walk == Walk::Closed);
-            }
+        let mut end = Walk::Learned;
+        while end == Walk::Learned {
+            end = self.with_planner(budget, |this, planner, budget| {
+                let mut walk = Walk::Changed;
+                while walk == Walk::Changed {
+                    walk = this.walk(planner, budget)?;
+                }
+                Ok(walk)
+            })?;
         }
+        Ok(end == Walk::Closed)
+    }
+
+    /// Does `job` with a planner that obeys the bans so far.
+    fn with_planner<T>(
+        &mut self,
+        budget: &mut Budget,
+        job: impl FnOnce(&mut Self, &Planner, &mut Budget) -> Result<T, Stop>,
+    ) -> Result<T, Stop> {
+        let guarded = self.dead_ends.guard(budget)?;
+        let space = guarded.as_ref().map(|it| Space::restricted(&it.task, it.ops.clone(), budget));
+        let (space, task) = (space.transpose()?, self.task);
+        let planner = Planner::new(space.as_ref().unwrap_or(self.space), &task.query, budget)?;
+        job(self, &planner, budget)
     }
 
     /// Visits what the start leads to, and handles the open outcomes. Those nearest to the goal go
@@ -142,7 +155,7 @@ impl<'a> Solver<'a> {
         let Some(root) = self.handle(&self.start.clone(), None, planner, budget)? else {
             return Ok(Walk::Hopeless);
         };
-        self.is_goal_reachable = true;
+        self.lucky.get_or_insert_with(|| self.controller.rules(&self.start).0);
         let (mut open, mut walk) = (Vec::new(), Walk::Closed);
         self.controller.visit(root, &mut open);
         while let Some(edge) = open.pop() {
@@ -177,7 +190,7 @@ impl<'a> Solver<'a> {
         planner: &Planner,
         budget: &mut Budget,
     ) -> Result<Option<NodeId>, Stop> {
-        budget.tick(self.controller.find_work())?;
+        budget.tick(self.controller.find_work() + self.dead_ends.find_work())?;
         if self.dead_ends.find(state).is_some() {
             return Ok(None);
         } else if let Some(node) = self.controller.find(state) {
@@ -190,7 +203,7 @@ impl<'a> Solver<'a> {
         if plan.is_none() && !self.dead_ends.recognise(state, planner, budget)? {
             plan = planner.finish(state, budget)?;
             if plan.is_none() {
-                self.dead_ends.add(planner.facts(state));
+                self.dead_ends.add_single(state, planner, budget)?;
             }
         }
         plan.map(|plan| self.adopt(state, &plan, budget)).transpose()

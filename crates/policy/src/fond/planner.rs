@@ -57,15 +57,6 @@ impl<'a> Planner<'a> {
         Ok(plan)
     }
 
-    /// Facts of `state` that keep the goal out of reach, if the relaxation shows any.
-    pub(super) fn dead_end(
-        &self,
-        state: &State,
-        budget: &mut Budget,
-    ) -> Result<Option<Vec<FactId>>, Stop> {
-        self.relaxation.dead_end(&self.space.task.variables, &self.facts(state), budget)
-    }
-
     /// The facts of `state` that are not derived.
     pub(super) fn facts(&self, state: &State) -> Vec<FactId> {
         let variables = &self.space.task.variables;
