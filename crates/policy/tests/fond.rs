@@ -141,7 +141,7 @@ fn lamps(count: usize, goal: &str) -> Model {
             :effect (not (broken ?l))))";
     let objects: String = (0..count).map(|lamp| format!(" l{lamp}")).collect();
     let problem =
-        format!("(define (problem p) (:domain lamps) (:objects{objects}) (:goal {goal}))");
+        format!("(define (problem p) (:domain lamps) (:objects{objects}) (:init) (:goal {goal}))");
     model(domain, &problem)
 }
 

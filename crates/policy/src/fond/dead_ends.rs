@@ -71,14 +71,22 @@ impl<'a> DeadEnds<'a> {
         exits.map_or(Ok(false), |exits| self.add(exits, state, budget).map(|()| true))
     }
 
-    /// Adds a dead end that only search could tell.
+    /// Adds a dead end that only search could tell. That says nothing of other states, so this also
+    /// adds the regions that stopped the search: with their bans, the relaxation may tell next time.
     pub(super) fn add_single(
         &mut self,
         state: &State,
         planner: &Planner,
         budget: &mut Budget,
     ) -> Result<(), Stop> {
-        self.add(self.others(&planner.facts(state)), state, budget)
+        self.add(self.others(&planner.facts(state)), state, budget)?;
+        for near in planner.surroundings(state, budget)? {
+            budget.tick(self.find_work())?;
+            if self.find(&near).is_none() {
+                self.recognise(&near, planner, budget)?;
+            }
+        }
+        Ok(())
     }
 
     /// Forbids the action of `op` in states like `before`, where it led to a known dead end.

@@ -12,7 +12,7 @@ mod guard;
 mod planner;
 mod strong;
 
-use shakey_budget::{Budget, Stop};
+use shakey_budget::{Budget, MILLISECOND, Stop, Work};
 use shakey_task::{FactId, OpId, Space, State};
 
 use crate::{Rule, Uncertain};
@@ -63,6 +63,8 @@ pub struct Solver<'a> {
     dead_ends: DeadEnds<'a>,
     /// The rules of the first plan, once there is one.
     lucky: Option<Vec<Rule>>,
+    /// The work that one outcome may take before it is put off.
+    patience: Work,
 }
 
 /// How a walk through the controller ended.
@@ -88,6 +90,7 @@ impl<'a> Solver<'a> {
             controller: Controller::new(task, space),
             dead_ends: DeadEnds::new(task, space),
             lucky: None,
+            patience: 20 * MILLISECOND,
         }
     }
 
@@ -152,11 +155,13 @@ impl<'a> Solver<'a> {
     /// first, so that later plans join nodes whose conditions are final.
     fn walk(&mut self, planner: &Planner, budget: &mut Budget) -> Result<Walk, Stop> {
         self.controller.sweep(budget)?;
+        let before = budget.work();
         let Some(root) = self.handle(&self.start.clone(), None, planner, budget)? else {
             return Ok(Walk::Hopeless);
         };
+        self.patience = self.patience.max(2 * (budget.work() - before));
         self.lucky.get_or_insert_with(|| self.controller.rules(&self.start).0);
-        let (mut open, mut walk) = (Vec::new(), Walk::Closed);
+        let (mut open, mut walk, mut has_put_off) = (Vec::new(), Walk::Closed, false);
         self.controller.visit(root, &mut open);
         while let Some(edge) = open.pop() {
             budget.tick(50)?;
@@ -168,17 +173,22 @@ impl<'a> Solver<'a> {
             }
             walk = Walk::Changed;
             let state = self.controller.successor(edge);
-            if let Some(next) = self.handle(&state, Some(edge), planner, budget)? {
-                budget.tick(self.controller.link(edge, next))?;
-                open.push(edge);
-            } else if self.retreat(edge, &state) {
-                // A new planner is dear, so first learn all that comes cheaply.
-                for edge in open {
-                    self.probe(edge, planner, budget)?;
+            match budget.attempt(self.patience, |b| self.handle(&state, Some(edge), planner, b))? {
+                // An easier outcome may show that this one need never be faced.
+                None => has_put_off = true,
+                Some(Some(next)) => {
+                    budget.tick(self.controller.link(edge, next))?;
+                    open.push(edge);
                 }
+                Some(None) => self.retreat(edge, &state),
+            }
+            if self.dead_ends.has_news() {
+                // A new planner is dear, so first learn all that comes cheaply.
+                open.into_iter().try_for_each(|edge| self.probe(edge, planner, budget))?;
                 return Ok(Walk::Learned);
             }
         }
+        self.patience = self.patience.saturating_mul(if has_put_off { 4 } else { 1 });
         Ok(walk)
     }
 
@@ -231,11 +241,10 @@ impl<'a> Solver<'a> {
         Ok(node)
     }
 
-    /// Gives up the step that led to the dead end `state`. True if the planner has more to learn.
-    fn retreat(&mut self, edge: Edge, state: &State) -> bool {
+    /// Gives up the step that led to the dead end `state`.
+    fn retreat(&mut self, edge: Edge, state: &State) {
         self.controller.remove(edge.from);
         self.dead_ends.forbid_step(self.controller.state(edge.from), edge.outcome, state);
-        self.dead_ends.has_news()
     }
 
     /// Retreats from `edge` if it plainly leads to a dead end.

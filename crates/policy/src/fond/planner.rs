@@ -1,14 +1,16 @@
 //! Plans in the determinisation, on tables that serve every search until more is forbidden.
 
+use std::sync::{Mutex, PoisonError};
+
 use fixedbitset::FixedBitSet;
 use shakey_budget::{Budget, Stop, Work};
-use shakey_heuristics::relaxation::{Explorer, Measure, Relaxation};
+use shakey_heuristics::relaxation::{Explorer, Measure, Relaxation, Relaxed};
 use shakey_heuristics::{Costs, Evaluator, Heuristic};
 use shakey_search::lazy::{Lazy, Style};
-use shakey_search::{Answer, Instance, improve, portfolio};
+use shakey_search::{Answer, Instance, Note, improve, portfolio};
 use shakey_task::{FactId, Query, Space, State, Task};
 
-/// A way back to the plan is sought for about as long as this many evaluations take.
+/// A brief search lasts about as long as this many evaluations take.
 const PATIENCE: Work = 200;
 
 pub(super) struct Planner<'a> {
@@ -48,13 +50,31 @@ impl<'a> Planner<'a> {
         let heuristic = Towards(&self.relaxation, known);
         let search =
             Lazy { heuristic: Some(&heuristic), lookahead: Some(Style::Deep), ..Lazy::default() };
-        let allowance = PATIENCE * (1000 + self.relaxation.size() as Work);
-        let mut plan =
-            budget.attempt(allowance, |budget| search.search(&instance, budget))?.flatten();
+        let mut plan = self.briefly(search, &instance, budget)?;
         if let Some(plan) = plan.as_mut().filter(|plan| plan.len() > 2) {
             improve::eliminate(&instance, plan, budget)?;
         }
         Ok(plan)
+    }
+
+    /// The states that a brief search from `state` visits.
+    pub(super) fn surroundings(
+        &self,
+        state: &State,
+        budget: &mut Budget,
+    ) -> Result<Vec<State>, Stop> {
+        let (query, states) = (self.query(state, self.goal), Mutex::new(Vec::new()));
+        let watcher = |note: Note| {
+            if let Note::Taken(end) = note {
+                let mut state = State::default();
+                self.space.load(&mut state, end.state);
+                states.lock().unwrap_or_else(PoisonError::into_inner).push(state);
+            }
+        };
+        let heuristic = Relaxed(&self.relaxation, Measure::Ff);
+        let search = Lazy { heuristic: Some(&heuristic), ..Lazy::default() };
+        self.briefly(search, &Instance::new(self.space, &query).watched(&watcher), budget)?;
+        Ok(states.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// The facts of `state` that are not derived.
@@ -62,6 +82,11 @@ impl<'a> Planner<'a> {
         let variables = &self.space.task.variables;
         let basic = variables.ids().take_while(|&var| variables.layer(var).is_none());
         basic.map(|var| self.space.layout.fact(state, var)).collect()
+    }
+
+    fn briefly(&self, search: Lazy, instance: &Instance, budget: &mut Budget) -> Answer {
+        let allowance = PATIENCE * (1000 + self.relaxation.size() as Work);
+        Ok(budget.attempt(allowance, |budget| search.search(instance, budget))?.flatten())
     }
 
     fn query(&self, state: &State, goal: &[FactId]) -> Query {

@@ -16,7 +16,7 @@ mod writer;
 use std::fmt;
 
 use fastrand::Rng;
-use shakey_pddl::{Model, Number};
+use shakey_pddl::{Effect, Model, Number, Variables};
 
 pub use features::Features;
 
@@ -25,6 +25,9 @@ use vocabulary::Vocabulary;
 use writer::Writer;
 
 const MAX_TRANSITIONS: usize = 6000;
+
+/// The interpreter lists every outcome of a step before the transitions can be counted.
+const MAX_OUTCOMES: f64 = 2000.0;
 
 /// How many goals, constraints and metrics are tried before their domain is given up.
 const ATTEMPTS: usize = 6;
@@ -80,10 +83,28 @@ fn has_undefined_metric(domain: &str, problem: &str) -> bool {
 
 /// The state space, unless it is large or its numbers keep growing.
 fn explore(model: &Model) -> Option<StateSpace<Situation>> {
+    if model.actions.iter().any(|it| outcomes(model, &it.variables, &it.effects) > MAX_OUTCOMES) {
+        return None;
+    }
     let is_small = |value: &Number| value.0.numer().abs() <= 1000 && *value.0.denom() <= 100;
     Interpreter::new(model).explore_while(|situation, transitions| {
         transitions <= MAX_TRANSITIONS && situation.values.values().all(is_small)
     })
+}
+
+/// In how many ways `effects` can turn out, at most.
+fn outcomes(model: &Model, variables: &Variables, effects: &[Effect]) -> f64 {
+    let ways = |inner: &[Effect]| outcomes(model, variables, inner);
+    let factor = |effect: &Effect| match effect {
+        Effect::Choice(among, _) => among.iter().map(|one| ways(&one.effects)).sum(),
+        Effect::When(_, inner) => ways(inner),
+        Effect::Forall(bound, inner) => {
+            let ranges = bound.iter().map(|&variable| model.range(&variables[variable]).len());
+            ways(inner).powf(ranges.product::<usize>() as f64)
+        }
+        _ => 1.0,
+    };
+    effects.iter().map(factor).product()
 }
 
 /// Whether a task is still small and has a best plan. Constraints are favoured if they make the
