@@ -9,8 +9,14 @@ use crate::{Estimate, Evaluator, Heuristic};
 pub struct Distance<'a> {
     space: &'a Space<'a>,
     goal: &'a [FactId],
-    /// For each linear comparison in the goal: its fact, weights and threshold.
-    gaps: Vec<(FactId, Vec<(FluentId, f64)>, f64)>,
+    gaps: Vec<Gap>,
+}
+
+/// A linear comparison in the goal.
+struct Gap {
+    fact: FactId,
+    terms: Vec<(FluentId, f64)>,
+    threshold: f64,
 }
 
 impl<'a> Distance<'a> {
@@ -26,7 +32,11 @@ impl<'a> Distance<'a> {
                     break;
                 };
                 let terms = terms.into_iter().map(|(fluent, weight)| (fluent, approximate(weight)));
-                gaps.push((fact, terms.collect(), approximate(threshold.value)));
+                gaps.push(Gap {
+                    fact,
+                    terms: terms.collect(),
+                    threshold: approximate(threshold.value),
+                });
             }
         }
         Self { space, goal, gaps }
@@ -47,7 +57,9 @@ impl Evaluator for &Distance<'_> {
     fn estimate(&mut self, state: &State, work: &mut Work) -> Estimate {
         let layout = &self.space.layout;
         let mut total = self.goal.iter().filter(|&&fact| !layout.holds(state, fact)).count() as f64;
-        for (_, terms, threshold) in self.gaps.iter().filter(|gap| !layout.holds(state, gap.0)) {
+        for Gap { terms, threshold, .. } in
+            self.gaps.iter().filter(|gap| !layout.holds(state, gap.fact))
+        {
             let terms = terms
                 .iter()
                 .map(|&(id, weight)| weight * layout.registers().approximate(state, id));

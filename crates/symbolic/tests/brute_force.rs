@@ -8,7 +8,7 @@ use shakey_ground::{Scope, ground};
 use shakey_heuristics::h2::Analysis;
 use shakey_symbolic::{search, supports};
 use shakey_task::{Conditional, Cost, FactId, OpId, PathCost, Query, Space, State, Task, VarId};
-use shakey_testkit::{Features, random_task};
+use shakey_testkit::{Features, random_task, replay};
 
 #[test]
 fn random_ground_tasks_get_their_optimal_cost() {
@@ -97,16 +97,6 @@ fn check(task: &Task, mut query: Query, name: &str) -> Option<usize> {
         }
     }
     length
-}
-
-fn replay(space: &Space, query: &Query, plan: &[OpId]) -> PathCost {
-    let (mut state, mut cost) = (space.state(&query.start), 0);
-    for &op in plan {
-        assert!(space.ops.contains(&op) && space.is_applicable(&state, op));
-        cost += PathCost::from(space.advance(&mut state, op));
-    }
-    assert!(space.layout.all_hold(&state, &query.goal));
-    cost
 }
 
 /// The reachable states with their costs, cheapest first.

@@ -40,6 +40,7 @@ pub use space::{StateSpace, Transition};
 
 use shakey_budget::Budget;
 use shakey_pddl::{Loaded, Model, Source, Sources};
+use shakey_task::{OpId, PathCost, Query, Space};
 
 /// The model of a task that is known to be well formed.
 ///
@@ -56,4 +57,15 @@ fn load(domain: &str, problem: &str) -> Loaded {
     let files = (add("domain.pddl", domain), add("problem.pddl", problem));
     shakey_pddl::load(&sources, files.0, Some(files.1), &mut Budget::default())
         .expect("the budget has no limits")
+}
+
+/// The cost of `plan`, which must be valid.
+pub fn replay(space: &Space, query: &Query, plan: &[OpId]) -> PathCost {
+    let (mut state, mut cost) = (space.state(&query.start), 0);
+    for &op in plan {
+        assert!(space.ops.contains(&op) && space.is_applicable(&state, op));
+        cost += PathCost::from(space.advance(&mut state, op));
+    }
+    assert!(space.layout.all_hold(&state, &query.goal));
+    cost
 }

@@ -218,9 +218,9 @@ impl<'a> Explorer<'a> {
                         total = total.saturating_add(steps);
                         continue;
                     }
-                    Some(Remedy::Repeat { op, rule, times, node }) => {
+                    Some(Remedy::Repeat { op, rule, times, fact }) => {
                         let repeats = counts[op.index()].saturating_add(times).min(1 << 20);
-                        (rule, op, FactId::from_raw(node), fired(rule).unwrap_or(0), repeats)
+                        (rule, op, fact, fired(rule).unwrap_or(0), repeats)
                     }
                 }
             };

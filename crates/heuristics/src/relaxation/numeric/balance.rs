@@ -5,7 +5,7 @@
 //! consumer short, the best mover is repeated more often, which may leave others short in turn.
 
 use shakey_budget::Work;
-use shakey_task::{Cost, OpId};
+use shakey_task::{Cost, FactId, OpId};
 
 use super::progress::repeats;
 use super::{Direction, Mover, Node, Progress, Subgoals};
@@ -45,7 +45,7 @@ pub enum Remedy {
         op: OpId,
         rule: u32,
         times: u32,
-        node: Node,
+        fact: FactId,
     },
     /// Nothing makes up for it. It is worth this many steps.
     Lack(Cost),
@@ -142,7 +142,7 @@ impl<'a> Balance<'a> {
                 op: mover.op,
                 rule: mover.rule,
                 times,
-                node: self.subgoals.purposes[direction as usize],
+                fact: self.subgoals.rates[direction as usize].purpose,
             },
             None => Remedy::Lack(repeats(4.0 * gap, account.loss, true)),
         })
@@ -154,7 +154,7 @@ impl<'a> Balance<'a> {
         let toll = |shift: &Mover| {
             let direction = shift.direction as usize;
             let steps =
-                (-signed_gain(shift, findings)).max(0.0) / self.subgoals.best_gains[direction];
+                (-signed_gain(shift, findings)).max(0.0) / self.subgoals.rates[direction].step;
             steps * (0.5 + f64::from(self.accounts[direction].top_ups))
         };
         self.subgoals.shifts[op].iter().map(toll).sum()

@@ -30,23 +30,29 @@ pub(super) struct Subgoals {
     registers: Registers,
     fluents: usize,
     quantities: Vec<Quantity>,
-    /// For each direction, the least that it can cost to move by 1.
-    least_costs: Vec<f64>,
+    /// For each direction.
+    rates: Vec<Rates>,
+    suppliers: Lists<Mover>,
     /// For each rule.
     pub(super) movers: Lists<Mover>,
-    /// For each direction, its movers, the most that one gains, and a node that wants them.
-    suppliers: Lists<Mover>,
-    best_gains: Vec<f64>,
-    purposes: Vec<Node>,
     /// For each operator, how it moves along each direction that is wanted, forwards or not.
     shifts: Lists<Mover>,
     /// For each node that is a threshold, its direction and its place among the marks.
     places: Vec<Option<(Direction, u32)>>,
-    /// Each guard's node, direction and threshold, and a fact that it serves.
-    guards: Vec<(Node, Direction, u32, FactId)>,
+    /// The guards, whose nodes are consecutive, each with a fact that it serves.
+    guards: Vec<(Node, FactId)>,
     /// The nodes through which one application reaches every threshold. They are for those who
     /// read the graph without counting repetitions.
     pub(super) shortcuts: Range<Node>,
+}
+
+struct Rates {
+    /// The least that it can cost to move by 1.
+    least_cost: f64,
+    /// The most that one application gains or, if none does, loses.
+    step: f64,
+    /// A fact that lies in this direction, or that it serves.
+    purpose: FactId,
 }
 
 struct Quantity {

@@ -1,5 +1,7 @@
 //! Finds which effects move each quantity that the goal or a condition cares about.
 
+mod tables;
+
 use std::collections::BTreeMap;
 
 use fixedbitset::FixedBitSet;
@@ -7,11 +9,11 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use shakey_budget::{Budget, Stop, Work};
 use shakey_task::{
-    Change, Cost, FactId, FluentId, Lists, OpId, Rational, Space, Sum, Threshold, Update, VarId,
+    Change, FactId, FluentId, Lists, OpId, Rational, Space, Sum, Threshold, Update, VarId,
     approximate,
 };
 
-use super::{Direction, Formula, Mark, Mover, Node, Quantity, Subgoals};
+use super::{Direction, Mover, Node};
 
 /// Guards have movers with guards of their own. Beyond this depth, a mover may go either way.
 const MAX_DEPTH: u32 = 2;
@@ -33,7 +35,7 @@ pub struct Analysis<'a> {
     writers: Lists<OpId>,
     /// The directions that are wanted, each with its depth and a fact that it serves.
     agenda: Vec<(Direction, u32, FactId)>,
-    guards: Vec<(Node, Direction, Threshold, FactId)>,
+    guards: Vec<(Node, FactId)>,
     pushes: Vec<Push>,
     /// The effects that only ever move against a wanted direction.
     setbacks: Vec<Mover>,
@@ -217,7 +219,7 @@ impl<'a> Analysis<'a> {
         let marks = &mut self.tracked[id as usize].marks;
         push.guard =
             Some(*marks.entry(threshold).or_default()[usize::from(up)].get_or_insert_with(|| {
-                self.guards.push((self.next_node, direction, threshold, fact));
+                self.guards.push((self.next_node, fact));
                 self.next_node += 1;
                 self.next_node - 1
             }));
@@ -238,139 +240,6 @@ impl<'a> Analysis<'a> {
         })?;
         let value = Sum::from(stop.value).plus(if up == 1 { gain } else { -gain }.into())?.constant;
         Some(Threshold { value, ..*stop })
-    }
-
-    /// The movers of `op`.
-    pub fn pushes(&self, op: OpId) -> &[Push] {
-        let first = self.pushes.partition_point(|push| push.mover.op < op);
-        let rest = &self.pushes[first..];
-        &rest[..rest.iter().take_while(|push| push.mover.op == op).count()]
-    }
-
-    /// The shortcut that `push` reaches.
-    pub fn shortcut(&self, push: &Push) -> Node {
-        self.next_node + push.mover.direction
-    }
-
-    /// The first node after those in use.
-    pub fn end(&self) -> Node {
-        self.next_node + 2 * self.tracked.len() as Node + 1
-    }
-
-    /// The free edges out of the shortcuts. Guards count as met.
-    pub fn edges(&self, truth: Node) -> Vec<(Node, Vec<Node>)> {
-        let given = self.end() - 1;
-        let mut edges =
-            vec![(truth, vec![given]), (given, self.guards.iter().map(|it| it.0).collect())];
-        for (tracked, id) in self.tracked.values().zip(0..) {
-            let fed = tracked
-                .feeds
-                .iter()
-                .flat_map(|&other| [0, 1].map(|up| self.next_node + 2 * other + up));
-            for up in [0, 1] {
-                let marks = tracked.marks.values().filter_map(|nodes| nodes[up as usize]);
-                edges.push((self.next_node + 2 * id + up, marks.chain(fed.clone()).collect()));
-            }
-        }
-        edges
-    }
-
-    /// `rules` has the rule of each push, by operator.
-    pub fn finish(self, rules: &[u32], rule_count: usize, costs: &[Cost]) -> Subgoals {
-        let registers = self.space.layout.registers().clone();
-        let thresholds: Vec<Vec<_>> =
-            self.tracked.values().map(|it| it.marks.keys().copied().collect()).collect();
-        let mover = |(push, &rule): (&Push, &u32)| {
-            let Mover { op, direction, .. } = push.mover;
-            let (all, up) = (&thresholds[direction as usize / 2], direction % 2 == 1);
-            let (limit, furthest) = match (push.bound, up) {
-                (Some(bound), true) => {
-                    (all.partition_point(|&it| it < bound), approximate(bound.value))
-                }
-                (Some(bound), false) => {
-                    (all.partition_point(|&it| it <= bound), approximate(bound.value))
-                }
-                (None, true) => (all.len(), f64::INFINITY),
-                (None, false) => (0, f64::NEG_INFINITY),
-            };
-            (
-                rule as usize,
-                Mover {
-                    rule,
-                    limit: limit as u32,
-                    furthest,
-                    cost: costs[op.index()],
-                    ..push.mover
-                },
-            )
-        };
-        let movers: Vec<_> = self.pushes.iter().zip(rules).map(mover).collect();
-        let guard = |&(node, direction, threshold, fact): &(_, Direction, _, _)| {
-            let at = thresholds[direction as usize / 2].partition_point(|&it| it < threshold);
-            (node, direction, at as u32, fact)
-        };
-        let (guards, shortcuts) =
-            (self.guards.iter().map(guard).collect(), self.next_node..self.end());
-        let mark = |(threshold, nodes): (Threshold, _)| Mark {
-            value: approximate(threshold.value),
-            is_strict: threshold.is_strict,
-            nodes,
-        };
-        let quantity = |((sum, tracked), thresholds): ((Sum, Tracked), &Vec<_>)| Quantity {
-            gauge: registers.gauge(&sum, thresholds),
-            formula: Formula::new(&sum),
-            marks: tracked.marks.into_iter().map(mark).collect(),
-            feeds: sum.as_fluent().zip(Some(tracked.feeds).filter(|feeds| !feeds.is_empty())),
-        };
-        let directions = 2 * thresholds.len();
-        let all = movers.iter().map(|(_, mover)| mover);
-        let shifts = all.clone().chain(&self.setbacks).map(|&mover| (mover.op.index(), mover));
-        let mut purposes = vec![0; directions];
-        self.agenda
-            .iter()
-            .for_each(|&(direction, _, fact)| purposes[direction as usize] = fact.raw());
-        let mut places = vec![None; self.next_node as usize];
-        for (tracked, id) in self.tracked.values().zip(0..) {
-            for (nodes, at) in tracked.marks.values().zip(0..) {
-                for up in [0, 1] {
-                    nodes[up as usize]
-                        .into_iter()
-                        .for_each(|node| places[node as usize] = Some((2 * id + up, at)));
-                }
-            }
-        }
-        let mut subgoals = Subgoals {
-            suppliers: Lists::grouped(
-                directions,
-                all.map(|&mover| (mover.direction as usize, mover)),
-            ),
-            shifts: Lists::grouped(costs.len(), shifts),
-            best_gains: vec![0.0; directions],
-            purposes,
-            places,
-            quantities: self.tracked.into_iter().zip(&thresholds).map(quantity).collect(),
-            fluents: self.space.task.numeric.initial.len(),
-            least_costs: vec![f64::INFINITY; 2 * thresholds.len()],
-            movers: Lists::grouped(rule_count, movers.into_iter()),
-            registers,
-            guards,
-            shortcuts,
-        };
-        for mover in subgoals.movers.items() {
-            let rate =
-                if mover.is_steady { f64::from(mover.cost) / f64::from(mover.gain) } else { 0.0 };
-            let least = &mut subgoals.least_costs[mover.direction as usize];
-            *least = least.min(rate);
-            let best = &mut subgoals.best_gains[mover.direction as usize];
-            *best = best.max(mover.gain.into());
-        }
-        for mover in &self.setbacks {
-            let best = &mut subgoals.best_gains[mover.direction as usize];
-            if subgoals.suppliers[mover.direction as usize].is_empty() {
-                *best = best.max((-mover.gain).into());
-            }
-        }
-        subgoals
     }
 }
 

@@ -75,10 +75,11 @@ impl<'a> Progress<'a> {
         }
         self.leaders.clear();
         self.leaders.resize(2 * quantities.len(), Leader::NONE);
-        let holds = |&&(_, direction, at, _): &&(Node, Direction, u32, FactId)| {
+        let holds = |&node: &Node| {
+            let (direction, at) = self.subgoals.places[node as usize].expect("a guard has a place");
             (at < self.readings[direction as usize / 2].1) == (direction % 2 == 1)
         };
-        nodes.extend(guards.iter().filter(holds).map(|guard| guard.0));
+        nodes.extend(guards.iter().map(|guard| guard.0).filter(holds));
         Some(())
     }
 
@@ -86,7 +87,7 @@ impl<'a> Progress<'a> {
     pub fn fact(&self, node: Node) -> FactId {
         let guards = &self.subgoals.guards;
         let guard = guards.first().and_then(|first| node.checked_sub(first.0));
-        guard.map_or(FactId::from_raw(node), |at| guards[at as usize].3)
+        guard.map_or(FactId::from_raw(node), |at| guards[at as usize].1)
     }
 
     /// Visits the thresholds that `mover` reaches, when one application costs `total`. Without
@@ -106,7 +107,7 @@ impl<'a> Progress<'a> {
             return;
         }
         self.leaders[mover.direction as usize] = this;
-        let least_cost = self.subgoals.least_costs[mover.direction as usize];
+        let least_cost = self.subgoals.rates[mover.direction as usize].least_cost;
         let error = if ADD { 0.0 } else { self.rounding_error(id) };
         // Charging the whole gap to a later mover would count twice what an earlier one has done.
         let marks = self.subgoals.quantities[id].marks.len() as u32;
