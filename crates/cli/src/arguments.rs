@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
-use shakey::{Heuristic, Limits, Number, Search, SimulateOptions, parse_duration, parse_size};
+use shakey::{
+    Determinisation, Heuristic, Limits, Number, Search, SimulateOptions, parse_duration, parse_size,
+};
 
 /// A fast PDDL planner.
 #[derive(Parser)]
@@ -94,6 +96,9 @@ pub struct Ground {
     /// How to print it
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
+    /// Take the uncertainty out of actions in this way [default: all-outcomes]
+    #[arg(long, alias = "determinize", value_name = "HOW", value_parser = named(&Determinisation::ALL, |how| how.name()))]
+    pub determinise: Option<Determinisation>,
     /// Write it as PDDL to these two files, and print counts only
     #[arg(long, num_args = 2, value_names = ["DOMAIN_OUT", "PROBLEM_OUT"], action = ArgAction::Set)]
     pub pddl_files: Vec<PathBuf>,

@@ -17,7 +17,9 @@ use crate::run::{Phase, Run};
 pub fn ground(arguments: &Ground, run: &Run, budget: &mut Budget) -> Failed {
     let problem = load(&arguments.task, run, budget)?;
     run.enter(Phase::Grounding);
-    let task = problem.ground(budget)?;
+    let how = arguments.determinise.unwrap_or_default();
+    let classical = problem.is_uncertain().then(|| problem.determinised(how));
+    let task = classical.as_ref().unwrap_or(problem).ground(budget)?;
     run.report(task.warnings());
     if let [domain, problem] = &arguments.pddl_files[..] {
         save(&task, domain, problem, budget)?;

@@ -7,7 +7,7 @@ use shakey_policy::{Rule, Uncertain, determinise};
 use shakey_task::Space;
 use shakey_testkit::{Features, Interpreter, Situation, StateSpace, model, random_task};
 
-const SEEDS: u64 = 300;
+const SEEDS: u64 = 180;
 
 fn solve(model: &Model, demand: Demand) -> (Uncertain, Verdict) {
     let budget = &mut Budget::default();

@@ -4,6 +4,7 @@ mod acting;
 mod cases;
 mod commands;
 mod ecosystem;
+mod fond;
 #[cfg(unix)]
 mod limits;
 mod report;

@@ -43,12 +43,14 @@ pub(super) struct Controller<'a> {
     regression: Regression<'a>,
     nodes: IndexVec<NodeId, Node>,
     matcher: Matcher<'a>,
+    /// Facts that edges must deliver, and that their nodes do not yet ask for. Only a stop leaves any.
+    owed: Vec<(Edge, Vec<FactId>)>,
 }
 
 impl<'a> Controller<'a> {
     pub(super) fn new(task: &'a Uncertain, space: &'a Space<'a>) -> Self {
         let (regression, matcher) = (Regression::new(space), Matcher::new(space));
-        Self { task, space, regression, nodes: IndexVec::new(), matcher }
+        Self { task, space, regression, nodes: IndexVec::new(), matcher, owed: Vec::new() }
     }
 
     /// The node of lowest rank whose condition holds in `state`. Every goal state has one.
@@ -78,33 +80,37 @@ impl<'a> Controller<'a> {
     }
 
     /// Links an open edge to a node whose condition holds in its [`Self::successor`].
-    ///
-    /// What the target needs is passed back from node to node. An edge that does not deliver it is
-    /// opened again. Returns the work that took.
-    pub(super) fn link(&mut self, edge: Edge, target: NodeId) -> Work {
+    pub(super) fn link(
+        &mut self,
+        edge: Edge,
+        target: NodeId,
+        budget: &mut Budget,
+    ) -> Result<(), Stop> {
         self.attach(edge, target);
-        let mut agenda = vec![(edge, self.nodes[target].when.clone())];
-        let mut work = 0;
-        while let Some((Edge { from, outcome }, needs)) = agenda.pop() {
+        self.owed.push((edge, self.nodes[target].when.clone()));
+        self.settle(budget)
+    }
+
+    /// Passes needs back from node to node. An edge that does not deliver them is opened again.
+    fn settle(&mut self, budget: &mut Budget) -> Result<(), Stop> {
+        while let Some((Edge { from, outcome }, needs)) = self.owed.pop() {
             let Node { state, when, .. } = &mut self.nodes[from];
             let mut news = self.regression.preimage(&needs, state, outcome);
             news.retain(|fact| when.binary_search(fact).is_err());
-            work += 200 + 20 * needs.len() as Work;
-            if news.is_empty() {
-                continue;
-            }
             when.extend(&news);
             when.sort();
-            for source in self.sources(from) {
-                work += 100 + self.space.advance_work();
+            let sources = if news.is_empty() { Vec::new() } else { self.sources(from) };
+            for &source in &sources {
                 if self.space.layout.all_hold(&self.successor(source), &news) {
-                    agenda.push((source, news.clone()));
+                    self.owed.push((source, news.clone()));
                 } else if self.detach(source) {
                     self.remove(source.from);
                 }
             }
+            let checks = sources.len() as Work * (100 + self.space.advance_work());
+            budget.tick(200 + 20 * needs.len() as Work + checks)?;
         }
-        work
+        Ok(())
     }
 
     /// Removes `node`, and all whose way to the goal leads through it.
@@ -120,6 +126,7 @@ impl<'a> Controller<'a> {
 
     /// Prepares for a new round of [`Self::visit`].
     pub(super) fn sweep(&mut self, budget: &mut Budget) -> Result<(), Stop> {
+        self.settle(budget)?;
         self.nodes.iter_mut().for_each(|node| node.is_visited = false);
         self.matcher.retain(|node| self.nodes[node].is_alive);
         budget.tick((5 * self.nodes.len() + self.space.task.variables.fact_count()) as Work)
@@ -132,6 +139,11 @@ impl<'a> Controller<'a> {
             let others = self.siblings(intended).rev().filter(|&other| other != intended);
             edges.extend(others.chain([intended]).map(|outcome| Edge { from, outcome }));
         }
+    }
+
+    /// Whether the invariants hold, as they do unless the last [`Self::link`] was stopped.
+    pub(super) fn is_settled(&self) -> bool {
+        self.owed.is_empty()
     }
 
     pub(super) fn is_alive(&self, node: NodeId) -> bool {

@@ -150,17 +150,17 @@ impl<'a> DeadEnds<'a> {
         if self.known.is_empty() && self.bans.is_empty() {
             self.plainest = Some(values);
         }
-        let mut work = 0;
+        self.known.push(exits.iter().copied());
         for op in ops {
-            work += 100;
+            budget.tick(self.space.effect_work() * 20)?;
             if self.enters(op, &exits) {
                 let is_kept = |&exit: &FactId| self.of(&operators.effects[op], exit).is_empty();
                 self.forbid(op, exits.iter().copied().filter(is_kept).collect());
-                work += 30 * exits.len() as Work;
+                let rivals = self.bans.get(&self.task.action(op)).map_or(0, Vec::len);
+                budget.tick(30 * (exits.len() + rivals) as Work)?;
             }
         }
-        self.known.push(exits);
-        budget.tick(work)
+        Ok(())
     }
 
     /// Whether `op` can leave the last exit, and is sure to set none.

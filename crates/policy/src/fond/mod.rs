@@ -115,7 +115,8 @@ impl<'a> Solver<'a> {
     /// The rules so far. If there are any, some run that follows them reaches the goal.
     pub fn rules(&self) -> Vec<Rule> {
         let (rules, _) = self.controller.rules(&self.start);
-        self.lucky.clone().filter(|_| rules.is_empty()).unwrap_or(rules)
+        let is_usable = self.controller.is_settled() && !rules.is_empty();
+        if is_usable { rules } else { self.lucky.clone().unwrap_or_default() }
     }
 
     /// Facts from which no run reaches the goal, if an outcome has been seen to lead there.
@@ -177,7 +178,7 @@ impl<'a> Solver<'a> {
                 // An easier outcome may show that this one need never be faced.
                 None => has_put_off = true,
                 Some(Some(next)) => {
-                    budget.tick(self.controller.link(edge, next))?;
+                    self.controller.link(edge, next, budget)?;
                     open.push(edge);
                 }
                 Some(None) => self.retreat(edge, &state),

@@ -66,7 +66,7 @@ impl Search<'_, '_> {
                 Ok(targets) => {
                     let from = self.controller.add(state.clone(), outcomes[0], targets[0]);
                     for (&outcome, &target) in outcomes.iter().zip(&targets).skip(1) {
-                        budget.tick(self.controller.link(Edge { from, outcome }, target))?;
+                        self.controller.link(Edge { from, outcome }, target, budget)?;
                     }
                     has_solved = true;
                 }
