@@ -94,3 +94,23 @@ fn large_states_with_long_names_are_cut_short() {
     assert!(html.len() < 5_000_000, "{}", html.len());
     assert!(html.contains("the search went on") && !html.contains("<<"));
 }
+
+#[test]
+fn a_page_plots_the_fluents_and_tells_the_fate_of_each_constraint() {
+    let domain = "(define (domain tank) (:functions (level) (size))
+        (:action fill :effect (increase (level) 1.5)) (:action drain :effect (assign (level) 0)))";
+    let problem =
+        "(define (problem p) (:domain tank) (:init (= (level) 0) (= (size) 4)) (:goal (and))
+        (:constraints (and (always (<= (level) (size))) (preference low (always (< (level) 2)))))
+        (:metric minimize (* 7 (is-violated low))))";
+    let problem = parse(domain, problem);
+    let html = validation_page(&problem, "(fill) (fill) (drain)");
+    for text in
+        [r#"d="M0 90H65V45H130V0H195V90H260""#, "violated by step 2", "<td>7</td>", "satisfied"]
+    {
+        assert!(html.contains(text), "{text}");
+    }
+    assert_eq!(html.matches(r#"class="curve""#).count(), 1);
+    assert!(validation_page(&problem, "(fill) (fill) (fill) (drain)").contains("broken by step 3"));
+    assert!(validation_page(&problem, &"(fill) (drain)".repeat(20_000)).len() < 200_000);
+}

@@ -132,6 +132,20 @@ fn a_monitor_outlives_its_time_limit() {
     session.end();
 }
 
+#[test]
+fn an_observed_value_must_be_a_number_for_a_known_function() {
+    let (mut session, _) = Session::start("");
+    for (values, reason) in [
+        (r#"{"(charge bot)": 0.1}"#, "unknown function"),
+        (r#"{"(charge bot)": 1e300}"#, "too large"),
+        (r#"{"(charge bot)": "full"}"#, "invalid type"),
+    ] {
+        let answer = session.ask(&format!(r#"{{"observe": {{"values": {values}}}}}"#));
+        assert!(answer["reason"].as_str().unwrap().contains(reason), "{answer}");
+    }
+    session.end();
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn memory_stays_flat_over_a_hundred_thousand_messages() {

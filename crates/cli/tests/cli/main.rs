@@ -9,6 +9,7 @@ mod fond;
 mod limits;
 mod report;
 mod textbook;
+mod validating;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -89,7 +89,6 @@ impl Problem {
 impl World {
     /// The plan that [`Problem::solve`] finds.
     pub(super) fn first_plan(&self, budget: &mut Budget) -> Result<Answer, Error> {
-        self.check_certain()?;
         self.answer(self.problem().solve(&SolveOptions::default(), budget, &mut |_| {})?)
     }
 
@@ -174,7 +173,7 @@ impl Replanner {
         tidies: bool,
         budget: &mut Budget,
     ) -> Result<Answer, Error> {
-        world.check_certain()?;
+        world.base().require_certain("repair")?;
         let has_wishes = has_wishes(world.model());
         let Some((steps, ration)) = self.mend(world, old, tidies && !has_wishes, budget)? else {
             return self.replan(world, budget);

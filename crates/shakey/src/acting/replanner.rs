@@ -184,7 +184,7 @@ impl Replanner {
             return Ok(None);
         }
         self.kept = None;
-        world.check_certain()?;
+        world.base().require_certain("replanning")?;
         observe(Event::Grounding);
         let (model, start) = (world.current_model(), budget.work());
         let grounded = budget.attempt(MAX_GROUNDING, |budget| {

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shakey_pddl::{Effect, Expression, FunctionId, Loaded, ObjectId, PredicateId, Quoted, Step};
-use shakey_policy::determinise::first_choice;
 use shakey_validate::{Cause, Failure, Names, Rehearsal, Walker, leaves};
 
 use super::observation::{declare, find_type};
@@ -277,12 +276,6 @@ impl World {
         let (step, fault) = (self.text(step), Fault::new(None, cause));
         let message = format!("{step} does not apply: it {}", fault.cause());
         refuse(Diagnostic::error("not-applicable", message))
-    }
-
-    /// Refuses a task whose actions have several outcomes, since no plan is sure to solve it.
-    pub(super) fn check_certain(&self) -> Result<(), Error> {
-        let refusal = first_choice(self.model()).and_then(|span| refusal(&Cause::Uncertain(span)));
-        refusal.map_or(Ok(()), |it| Err(Error::Unsupported(self.base().report(vec![it]))))
     }
 
     /// The constraint, if any, that the past has broken for good.

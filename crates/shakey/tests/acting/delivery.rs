@@ -1,7 +1,9 @@
 //! Monitoring and repair on tasks whose right answers are plain to see.
 
+use std::time::Duration;
+
 use shakey::{
-    Advice, Budget, Error, Monitor, Observation, Problem, Repair, Source, Standing, World,
+    Advice, Budget, Error, Limits, Monitor, Observation, Problem, Repair, Source, Standing, World,
 };
 
 const DOMAIN: &str = include_str!("../../../../pddl/delivery/domain.pddl");
@@ -181,4 +183,21 @@ fn a_detour_goes_with_the_step_that_it_served() {
         see(&mut follow(problem, &plan), &["(lit side)"], &[]).plan,
         ["(go a b)", "(go b c)"]
     );
+}
+
+#[test]
+fn a_plan_that_works_is_kept_when_time_runs_out_for_tidying_it() {
+    let monitor = &mut follow(problem(), &PLAN);
+    monitor.set_goal("(stored red hall)").unwrap();
+    // This budget has just looked at the clock, and so notices the limit only at a long job.
+    let time = Duration::from_millis(20);
+    let fresh = || Budget::new(Limits { time: Some(time), ..Limits::default() });
+    let checked = |mut budget: Budget| budget.check().is_ok().then_some(budget);
+    let budget = &mut std::iter::repeat_with(fresh).find_map(checked).unwrap();
+    std::thread::sleep(time);
+    let advice = monitor.advise(budget).unwrap();
+    assert!(advice.standing == Standing::OnTrack && advice.plan == PLAN, "{advice:?}");
+
+    monitor.set_goal("(stored red hall)").unwrap();
+    assert_eq!(advise(monitor).plan, PLAN[..3]);
 }

@@ -1,0 +1,164 @@
+//! Lints and explanations with numbers, constraints and uncertain effects.
+
+use shakey_budget::{Budget, Stop};
+use shakey_explain::{Answer, Explanation, explain, lint};
+use shakey_pddl::Model;
+use shakey_testkit::{Features, Interpreter, model, random_task};
+
+fn brute_force(model: &Model, _: &mut Budget) -> Result<Answer, Stop> {
+    let interpreter = Interpreter::new(model);
+    let Some(space) = interpreter.explore_while(|_, transitions| transitions < 1500) else {
+        return Ok(Answer::Unknown);
+    };
+    let Some(&(mut state)) = space.goals.first() else { return Ok(Answer::NoPlan) };
+    let mut plan = Vec::new();
+    while state != 0 {
+        let edge = space.transitions.iter().find(|edge| edge.target == state).unwrap();
+        plan.insert(0, interpreter.steps[edge.step].clone());
+        state = edge.source;
+    }
+    Ok(Answer::Plan(plan))
+}
+
+fn explained(model: &Model) -> Explanation {
+    let mut explanation = Explanation::default();
+    explain(model, &brute_force, 0, &mut explanation, &mut Budget::default()).unwrap();
+    explanation
+}
+
+#[test]
+fn no_lint_rules_out_what_can_happen() {
+    let mut claims = 0;
+    for seed in 0..200 {
+        let kinds = [Features::numeric, Features::numeric, Features::constraints, Features::fond];
+        let task = random_task(seed, kinds[seed as usize % 4](seed));
+        let (model, interpreter) = (&task.model, Interpreter::new(&task.model));
+        let space = interpreter.explore_situations();
+        for warning in lint(model, true, &mut Budget::default()).unwrap() {
+            let is_hopeless = ["unreachable-goal", "broken-constraint"].contains(&warning.code);
+            assert!(!is_hopeless || space.goals.is_empty(), "{task}\n{warning:?}");
+            if warning.message.contains("can never apply") {
+                claims += 1;
+                for step in space.transitions.iter().map(|edge| &interpreter.steps[edge.step]) {
+                    let name = &model.actions[step.action].name;
+                    let mentions = [format!("`{name}`"), model.ground_text(name, &step.arguments)];
+                    assert!(
+                        !mentions.iter().any(|it| warning.message.contains(it)),
+                        "{task}\n{warning:?}"
+                    );
+                }
+            }
+        }
+        if space.goals.is_empty() && seed % 4 != 3 {
+            explained(model);
+        }
+    }
+    assert!(claims > 10, "{claims}");
+}
+
+const DOMAIN: &str = "(define (domain van) (:types town)
+  (:predicates (at ?t - town) (road ?a ?b - town) (pump ?t - town) (shared))
+  (:functions (fuel) (burn) (cash) (crew))
+  (:action drive :parameters (?a ?b - town)
+    :precondition (and (at ?a) (road ?a ?b) (>= (fuel) (burn)))
+    :effect (and (at ?b) (not (at ?a)) (decrease (fuel) (burn))))
+  (:action refuel :parameters (?t - town) :precondition (and (at ?t) (pump ?t))
+    :effect (assign (fuel) 5))
+  (:action share :precondition (not (shared)) :effect (and (shared) (scale-down (cash) (crew)))))";
+
+fn van(init: &str, rest: &str) -> Model {
+    let problem = format!(
+        "(define (problem p) (:domain van) (:objects a b c - town)
+           (:init (at a) (road a b) (road b c) (= (burn) 2) {init}) {rest})"
+    );
+    model(DOMAIN, &problem)
+}
+
+const FULL: &str = "(= (fuel) 9) (= (cash) 6) (= (crew) 2)";
+
+#[test]
+fn each_kind_of_obstacle_is_named_and_mended() {
+    for (init, rest, reason, fix) in [
+        (
+            "(= (fuel) 9) (= (cash) 6) (= (crew) 0)",
+            "(:goal (shared))",
+            "the goal (shared) is out of reach, because the divisor (crew) is always zero",
+            "add (= (crew) 1) to :init, and remove (= (crew) 0) from :init",
+        ),
+        (
+            "(= (fuel) 9) (= (crew) 2)",
+            "(:goal (shared))",
+            "the goal (shared) is out of reach, because (cash) has no value",
+            "add (= (cash) 1) to :init",
+        ),
+        (
+            "(= (fuel) 1.5)",
+            "(:goal (at b))",
+            "the goal (at b) is out of reach, because (pump a) is never true",
+            "add (pump a) to :init",
+        ),
+        (
+            FULL,
+            "(:goal (and (at b) (> (fuel) 9)))",
+            "the goal (> (fuel) 9) is out of reach, because (pump a) is never true",
+            "remove (> (fuel) 9) from :goal",
+        ),
+        (
+            "(= (fuel) 3)",
+            "(:goal (at c))",
+            "(fuel) runs out: there would be a plan if no precondition read `fuel`",
+            "add (= (fuel) 4) to :init, and remove (= (fuel) 3) from :init",
+        ),
+        (
+            FULL,
+            "(:goal (at c)) (:constraints (and (sometime (shared)) (always (not (at b)))))",
+            "no plan satisfies the constraint (always (not (at b)))",
+            "remove (always (not (at b))) from :constraints",
+        ),
+        (
+            FULL,
+            "(:goal (at c)) (:constraints (and (sometime (shared)) (sometime (at b)) (always (> (cash) 4))))",
+            "no plan satisfies the constraints (sometime (shared)) and (always (> (cash) 4)) together",
+            "remove (always (> (cash) 4)) from :constraints",
+        ),
+        (
+            FULL,
+            "(:goal (at c)) (:constraints (forall (?t - town) (always (not (at ?t)))))",
+            "the initial state breaks the constraint (always (not (at a)))",
+            "remove (forall (?t - town) (always (not (at ?t)))) from :constraints",
+        ),
+    ] {
+        let Explanation { reasons, fixes } = explained(&van(init, rest));
+        let fixes: Vec<_> = fixes.iter().map(ToString::to_string).collect();
+        assert_eq!(reasons.last().unwrap().message, reason);
+        assert!(fixes.iter().any(|found| found == fix), "{reason}: {fixes:?}");
+    }
+}
+
+#[test]
+fn numbers_and_constraints_have_their_lints() {
+    let warnings = |init: &str, rest: &str| -> Vec<_> {
+        let model = van(&format!("(pump c) {init}"), &format!("(:goal (at c)) {rest}"));
+        lint(&model, true, &mut Budget::default())
+            .unwrap()
+            .into_iter()
+            .map(|it| it.message)
+            .collect()
+    };
+    assert_eq!(warnings(FULL, "(:metric maximize (cash))"), [""; 0]);
+    assert_eq!(
+        warnings("(= (fuel) 9) (= (cash) 6) (= (crew) 0)", ""),
+        ["(crew) is always zero, so (share) can never apply"]
+    );
+    assert_eq!(
+        warnings("(= (fuel) 9) (= (crew) 2)", "(:metric maximize (cash))"),
+        [
+            "(cash) has no value, so no plan has a metric",
+            "(cash) has no value, so (share) can never apply"
+        ]
+    );
+    assert_eq!(
+        warnings(FULL, "(:constraints (always (< (fuel) 9)))"),
+        ["the initial state breaks the constraint (always (< (fuel) 9))"]
+    );
+}
