@@ -196,8 +196,10 @@ impl<'a> Chains<'a> {
             let likelihood = match need {
                 Need::Compare(it) if it.guards_division => Evident,
                 Need::Compare(_) if link.parent.is_none() => GivenAway,
-                Need::Compare(_) if link.achievers.is_empty() => Possible,
-                Need::Compare(_) => Doubtful,
+                // Comparisons of constants are often meant to fail, as a way to say what fits what.
+                Need::Compare(it) if !it.reads().any(|(id, _)| model.functions[id].is_fluent) => {
+                    Possible
+                }
                 _ => Evident,
             };
             return Ok((likelihood, 0));

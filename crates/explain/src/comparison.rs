@@ -9,9 +9,10 @@ use shakey_pddl::{
 };
 use shakey_validate::{Exact, Text, evaluate};
 
+use crate::need::Need;
 use crate::relaxation::Relaxation;
 use crate::slopes::{Move, Signs, Slopes};
-use crate::survey::{Lookup, ground};
+use crate::survey::{Lookup, ground, lookups_in};
 
 /// A function with its arguments.
 pub type Quantity = (FunctionId, Vec<ObjectId>);
@@ -37,6 +38,10 @@ impl Comparison {
         Some(Self { comparator, sides, wanted, text, guards_division: false })
     }
 
+    pub fn reads(&self) -> impl Iterator<Item = Quantity> {
+        self.sides.iter().flat_map(lookups_in).map(|it| (it.function, ground(it.terms, &[])))
+    }
+
     /// The values that it reads, each with the changes that would help.
     pub fn helps(&self, slopes: &Slopes) -> Vec<(Quantity, Signs)> {
         let helps = slopes.helps(self.comparator, &self.sides, self.wanted).into_iter();
@@ -54,9 +59,12 @@ impl Comparison {
 
     /// A clause which says that it is not met.
     pub fn fault(&self, model: &Model) -> String {
-        match self.guards_division {
-            true => format!("the divisor {} is always zero", self.divisor(model)),
-            false => format!("{} is never true", self.text),
+        match self.reads().find(|quantity| initial(model, quantity).is_none()) {
+            Some((id, arguments)) => Need::Value(id, arguments).fault(model),
+            None if self.guards_division => {
+                format!("the divisor {} is always zero", self.divisor(model))
+            }
+            None => format!("{} is never true", self.text),
         }
     }
 

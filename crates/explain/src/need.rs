@@ -106,7 +106,7 @@ impl Need {
                 predicate.stratum.is_none() && typed(&predicate.parameters, arguments)
             }
             Self::Value(id, arguments) => typed(&model.functions[*id].parameters, arguments),
-            Self::Compare(comparison) => start_for(model, comparison).is_some(),
+            Self::Compare(comparison) => comparison.reads().next().is_some(),
             _ => false,
         }
     }
@@ -120,7 +120,7 @@ impl Need {
                 let others = model.init[*id].iter().filter(|tuple| tuple != arguments);
                 model.init[*id] = tuples(others, span);
             }
-            Self::Value(id, arguments) => {
+            Self::Value(id, arguments) if initial(model, &(*id, arguments.clone())).is_none() => {
                 Self::Start(*id, arguments.clone(), guess(model, *id, arguments)).grant(model);
             }
             Self::Start(id, arguments, number) => {
@@ -134,6 +134,7 @@ impl Need {
                 }
             }
             Self::Compare(comparison) => {
+                comparison.reads().for_each(|(id, objects)| Self::Value(id, objects).grant(model));
                 start_for(model, comparison).into_iter().for_each(|start| start.grant(model));
             }
             _ => {}
@@ -156,11 +157,13 @@ fn type_names(model: &Model, types: &[TypeId]) -> String {
     types.iter().map(|&id| format!("`{}`", model.types[id].name)).join(" or ")
 }
 
-/// A value for a missing entry: that of the way back if there is one, and otherwise 1.
+/// A value for a missing entry: that of the way back if there is one; otherwise 0 for a fluent,
+/// and 1 for a constant.
 fn guess(model: &Model, function: FunctionId, arguments: &[ObjectId]) -> Number {
     let values = &model.values[function];
     let back = values.arguments.iter().position(|tuple| tuple.iter().eq(arguments.iter().rev()));
-    back.map_or(Number::ONE, |row| values.numbers[row])
+    let usual = if model.functions[function].is_fluent { Number::ZERO } else { Number::ONE };
+    back.map_or(usual, |row| values.numbers[row])
 }
 
 fn tuples<'a>(rows: impl Iterator<Item = &'a [ObjectId]>, span: Span) -> Tuples {
@@ -236,7 +239,7 @@ impl<'a> Evaluator<'a> {
                     .map(|it| (Need::Value(it.function, ground(it.terms, &self.values)), it.span));
                 let missing =
                     values.filter(|(need, _)| !need.may_be_met(self.relaxation)).collect_vec();
-                if missing.is_empty() { self.comparison(condition, wanted) } else { Ok(missing) }
+                Ok([missing, self.comparison(condition, wanted)?].concat())
             }
         }
     }

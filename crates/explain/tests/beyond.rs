@@ -58,7 +58,7 @@ fn no_lint_rules_out_what_can_happen() {
 
 const DOMAIN: &str = "(define (domain van) (:types town)
   (:predicates (at ?t - town) (road ?a ?b - town) (pump ?t - town) (shared))
-  (:functions (fuel) (burn) (cash) (crew))
+  (:functions (fuel) (burn) (cash) (crew) (fame ?t - town))
   (:action drive :parameters (?a ?b - town)
     :precondition (and (at ?a) (road ?a ?b) (>= (fuel) (burn)))
     :effect (and (at ?b) (not (at ?a)) (decrease (fuel) (burn))))
@@ -89,12 +89,18 @@ fn each_kind_of_obstacle_is_named_and_mended() {
             "(= (fuel) 9) (= (crew) 2)",
             "(:goal (shared))",
             "the goal (shared) is out of reach, because (cash) has no value",
-            "add (= (cash) 1) to :init",
+            "add (= (cash) 0) to :init",
+        ),
+        (
+            "",
+            "(:goal (at b))",
+            "the goal (at b) is out of reach, because (fuel) has no value",
+            "add (= (fuel) 2) to :init",
         ),
         (
             "(= (fuel) 1.5)",
             "(:goal (at b))",
-            "the goal (at b) is out of reach, because (pump a) is never true",
+            "the goal (at b) is out of reach, because (>= (fuel) (burn)) is never true",
             "add (pump a) to :init",
         ),
         (
@@ -151,9 +157,9 @@ fn numbers_and_constraints_have_their_lints() {
         ["(crew) is always zero, so (share) can never apply"]
     );
     assert_eq!(
-        warnings("(= (fuel) 9) (= (crew) 2)", "(:metric maximize (cash))"),
+        warnings("(= (fuel) 9) (= (crew) 2) (= (fame a) 1)", "(:metric maximize (fame b))"),
         [
-            "(cash) has no value, so no plan has a metric",
+            "(fame b) has no value, so no plan has a metric",
             "(cash) has no value, so (share) can never apply"
         ]
     );

@@ -231,7 +231,11 @@ impl<'m> Execution<'m> {
         let reason = match part.modality {
             Modality::Always(_) | Modality::AtEnd(_) => {
                 let unmet = if is_now { self.unmet(&instance, budget)? } else { Vec::new() };
-                unmet.first().map_or(format!("{first} was false"), ToString::to_string)
+                match unmet.first() {
+                    Some(part) if part.text != first => part.to_string(),
+                    Some(whole) => format!("its condition is false{}", whole.aside()),
+                    None => "its condition was false".into(),
+                }
             }
             Modality::Sometime(_) => format!("{first} never holds"),
             Modality::AtMostOnce(_) => format!("{first} becomes true for a second time"),

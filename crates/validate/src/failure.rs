@@ -257,7 +257,7 @@ impl Unmet {
         format!("{}{}", self.text, self.aside())
     }
 
-    fn aside(&self) -> String {
+    pub(crate) fn aside(&self) -> String {
         match self.readings.is_empty() {
             true => String::new(),
             false => format!(" [{}]", self.readings.iter().format(", ")),

@@ -21,12 +21,13 @@ const RIGHT: char = '\u{e014}';
 
 type Test = fn(&Session) -> Result<()>;
 
-const TESTS: [(&str, Test); 8] = [
+const TESTS: [(&str, Test); 9] = [
     ("the plan steps", plan),
     ("the search steps", search),
     ("every method steps to its end", methods),
     ("validate marks the failing step", failing_step),
     ("explain draws the reason", reason),
+    ("numbers and preferences are drawn", numbers),
     ("light and dark differ", themes),
     ("names and paths stay text", markup_in_names),
     ("a million states fit in 5 MB", million_states),
@@ -110,6 +111,17 @@ fn failing_step(it: &Session) -> Result<()> {
 fn reason(it: &Session) -> Result<()> {
     it.open("explain ../one-way/domain.pddl ../one-way/problem.pddl", 11)?;
     it.expect("$$('.premises mark').length > 1 && $('.conclusion').checkVisibility()", true)
+}
+
+fn numbers(it: &Session) -> Result<()> {
+    it.open("solve ../haulage/domain.pddl ../haulage/problem.pddl", 0)?;
+    let names = "$$('#numbers code').map((it) => it.textContent)";
+    it.expect(names, json!(["(fuel)", "(fuel-used)", "(load)"]))?;
+    it.expect("$$('#numbers .curve').every((it) => it.getBBox().height === 90)", true)?;
+    let plan = it.write("walk.plan", "(walk hotel market)\n(walk market hotel)\n")?;
+    it.open_with("validate ../day-trip/domain.pddl ../day-trip/problem.pddl", &[&plan], 0)?;
+    it.expect("$$('#constraints .warning').length", 3)?;
+    it.expect("$('#constraints td').textContent", "history")
 }
 
 fn themes(it: &Session) -> Result<()> {

@@ -38,7 +38,7 @@ fn a_failure_names_the_values_or_the_constraint() {
     assert_eq!(
         validate("(fill) (fill) (fill) (drain)", "").out,
         "invalid: step 3, (fill), breaks a constraint\n  \
-         (always (<= (level) 0.3)): (<= (level) 0.3) is false [(level) = 0.4]\n"
+         (always (<= (level) 0.3)): its condition is false [(level) = 0.4]\n"
     );
     assert_eq!(validate(&"(square)".repeat(40), "--json").ending(), (34, "unsupported".into()));
 }

@@ -74,7 +74,10 @@ fn zero_divisor(
                 .iter_mut()
                 .zip(step)
                 .for_each(|(value, &object)| *value = Some(object));
-            if let [(Need::Compare(comparison), span)] = &evaluator.needs(is_zero, false)?[..] {
+            if let [(Need::Compare(comparison), span)] = &evaluator.needs(is_zero, false)?[..]
+ // The parser has warned of a division by the number 0.
+ && comparison.reads().next().is_some()
+            {
                 let (divisor, step) =
                     (comparison.divisor(model), model.ground_text(&action.name, step));
                 let message = format!("{divisor} is always zero, so {step} can never apply");
