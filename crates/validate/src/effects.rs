@@ -79,7 +79,10 @@ impl<'m> Execution<'m> {
     ) -> Result<Result<(), Cause>, Stop> {
         for Clause { condition, quantified, body } in clauses {
             let answers = match (condition, body) {
-                (None, _) => vec![Vec::new()],
+                (None, _) => match self.happen(body, binding, choose, budget)? {
+                    Ok(()) => continue,
+                    failure => return Ok(failure),
+                },
                 // A repeated answer does no harm here, so the answers need not be stored.
                 (Some(condition), Body::Literals(literals)) => {
                     let (mut runner, changes) =

@@ -76,11 +76,6 @@ impl Tables {
         rows.filter_map(move |(row, value)| Some(((function, row), value.as_ref()?)))
     }
 
-    /// Makes `function` undefined everywhere.
-    pub fn clear(&mut self, function: FunctionId) {
-        self.0[function].values.fill(None);
-    }
-
     /// The value of an expression in a condition or an effect.
     pub fn evaluate<'e>(&self, of: &'e Expression, binding: &Binding) -> Result<Exact, Gap<'e>> {
         evaluate(of, &|leaf| self.read(leaf, binding))

@@ -10,7 +10,7 @@ use crate::failure::Instance;
 use crate::formula::Node;
 use crate::query::{Binding, bind};
 use crate::trace::changing_predicates;
-use crate::{Cause, Chooser, Exact, Failure, Score};
+use crate::{Cause, Exact, Failure, Score};
 
 /// The current state, and what the states before it mean to the constraints. Costs are not carried
 /// from step to step. A method that a limit stops leaves the state as it was.
@@ -139,39 +139,31 @@ impl<'m> Walker<'m> {
         }
         // An undefined value or a constraint may still rule a step out.
         for step in candidates {
-            let attempt = |this: &mut Self| this.execution.apply(&step, Some(&mut |_| 0), budget);
-            if self.tentatively(attempt, |_| false)?.is_ok() {
+            if self.applies(&step, budget)? {
                 steps.push(step);
             }
         }
         Ok(steps)
     }
 
+    /// Whether `step` would apply, with the first alternative of each uncertain effect.
+    pub fn applies(&mut self, step: &Step, budget: &mut Budget) -> Result<bool, Stop> {
+        let attempt = |this: &mut Self| this.execution.apply(step, Some(&mut |_| 0), budget);
+        Ok(self.tentatively(attempt, |_| false)?.is_ok())
+    }
+
     /// Applies `step`, or says why it does not apply or which constraints it would break.
     pub fn apply(&mut self, step: &Step, budget: &mut Budget) -> Result<Result<(), Cause>, Stop> {
-        self.tentatively(|this| this.lasting_step(step, None, budget), Result::is_ok)
+        self.tentatively(|this| this.lasting_step(step, budget), Result::is_ok)
     }
 
     /// As [`Self::apply`] for a step that has happened, even if it breaks a constraint.
     pub fn witness(&mut self, step: &Step, budget: &mut Budget) -> Result<Result<(), Cause>, Stop> {
-        let job = |this: &mut Self| match this.lasting_step(step, None, budget)? {
+        let job = |this: &mut Self| match this.lasting_step(step, budget)? {
             Err(Cause::Broken(_)) => Ok(Ok(())),
             result => Ok(result),
         };
         self.tentatively(job, Result::is_ok)
-    }
-
-    /// As [`Self::apply`], where `choose` decides how uncertain effects turn out. Returns what the
-    /// step adds to `total-cost`.
-    pub fn apply_with(
-        &mut self,
-        step: &Step,
-        choose: &mut Chooser,
-        budget: &mut Budget,
-    ) -> Result<Result<Exact, Cause>, Stop> {
-        let result =
-            self.tentatively(|this| this.lasting_step(step, Some(choose), budget), Result::is_ok)?;
-        Ok(result.map(|()| self.execution.changes.cost.minus(&self.execution.ledger.cost)))
     }
 
     /// Executes `plan` and tests the goal, then takes it all back.
@@ -191,7 +183,7 @@ impl<'m> Walker<'m> {
         let mut idle = Vec::new();
         for (index, step) in plan.iter().enumerate() {
             let changes = self.journal().len();
-            if let Err(cause) = self.step(step, None, budget)? {
+            if let Err(cause) = self.step(step, budget)? {
                 return Ok(Err(Failure { step: Some(index), cause }));
             } else if self.journal().len() == changes {
                 idle.push(index);
@@ -213,10 +205,9 @@ impl<'m> Walker<'m> {
     fn lasting_step(
         &mut self,
         step: &Step,
-        choose: Option<&mut Chooser>,
         budget: &mut Budget,
     ) -> Result<Result<(), Cause>, Stop> {
-        let result = self.step(step, choose, budget)?;
+        let result = self.step(step, budget)?;
         let execution = &self.execution;
         let big = execution.changes.values.iter().find(|(_, value)| value.to_number().is_none());
         Ok(match (big, result) {
@@ -228,13 +219,8 @@ impl<'m> Walker<'m> {
         })
     }
 
-    fn step(
-        &mut self,
-        step: &Step,
-        choose: Option<&mut Chooser>,
-        budget: &mut Budget,
-    ) -> Result<Result<(), Cause>, Stop> {
-        let mut result = self.execution.apply(step, choose, budget)?;
+    fn step(&mut self, step: &Step, budget: &mut Budget) -> Result<Result<(), Cause>, Stop> {
+        let mut result = self.execution.apply(step, None, budget)?;
         if let Err(Cause::Unmet(unmet)) = &mut result {
             let precondition = Instance::precondition(self.execution.model, step);
             *unmet = self.execution.unmet(&precondition, budget)?;

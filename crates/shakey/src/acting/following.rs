@@ -159,12 +159,7 @@ impl Outcomes {
 }
 
 fn applies(step: &Step, world: &mut World, budget: &mut Budget) -> Result<bool, Stop> {
-    world.walk(|walker| {
-        let before = walker.snapshot();
-        let result = walker.apply_with(step, &mut |_| 0, budget)?;
-        walker.restore(&before);
-        Ok(result.is_ok())
-    })
+    world.walk(|walker| walker.applies(step, budget))
 }
 
 fn advice(standing: Standing, plan: Vec<String>, reason: String) -> Advice {
