@@ -75,6 +75,7 @@ pub fn solve(arguments: Solve, run: &Run, budget: &mut Budget) -> Failed {
     // A check hands this budget's last counts to the run.
     budget.check().ok();
     let solved = solved?;
+    run.state().proving = None;
     run.state().bounds = [solved.lower_bound, solved.upper_bound];
     let (recording, counts) = (&recording, run.budget.totals());
     page::write(

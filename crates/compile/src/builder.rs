@@ -27,11 +27,9 @@ impl<'m> Builder<'m> {
 
     /// `wanted`, or something like it that nothing else is called.
     pub fn name(&mut self, wanted: &str) -> String {
-        let mut name = wanted.to_owned();
-        while !self.names.insert(name.clone()) {
-            name = format!("{wanted}-{}", self.names.len() + name.len());
-        }
-        name
+        let numbered = (self.names.len()..).map(|number| format!("{wanted}-{number}"));
+        let mut names = std::iter::once(wanted.to_owned()).chain(numbered);
+        names.find(|name| self.names.insert(name.clone())).expect("the numbers never end")
     }
 
     /// A new predicate, false at the start.

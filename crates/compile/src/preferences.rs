@@ -90,7 +90,7 @@ fn settle_in_turn(
 ) -> Result<Turns, Stop> {
     let mut clock = Clock::new(builder, span);
     let [acting, ended] = [(); 2].map(|()| clock.tick(builder));
-    builder.model.init[clock.turn].push(&[acting], span);
+    builder.model.init[clock.turn].push(&[acting; 2], span);
     let effects = vec![Effect::Delete(clock.at(acting)), Effect::Add(clock.at(ended))];
     let end = end_plan(builder, holds(clock.at(acting)), effects);
     wishes.iter().try_for_each(|wish| clock.take_turns(wish, builder, budget))?;
@@ -110,6 +110,9 @@ fn end_plan(builder: &mut Builder, is_acting: Condition, effects: Vec<Effect>) -
 }
 
 /// Says whose turn it is. Turns are objects of a type of their own, which no other includes.
+///
+/// The atom for a turn also names the first turn of the same wish. Each action has that as a
+/// constant, so the grounder does not try every action in every turn.
 struct Clock {
     kind: Variable,
     turn: PredicateId,
@@ -124,7 +127,7 @@ impl Clock {
         let kind =
             builder.model.types.push(Type { name: "turn".into(), parents, objects, span: None });
         let kind = Variable { name: "?turn".into(), types: vec![kind], span };
-        let turn = builder.predicate("turn", vec![kind.clone()], span);
+        let turn = builder.predicate("turn", vec![kind.clone(); 2], span);
         Self { kind, turn, now: ObjectId::new(0), span }
     }
 
@@ -137,8 +140,9 @@ impl Clock {
         self.now
     }
 
+    /// The atom for a turn that is the first of its wish.
     fn at(&self, turn: ObjectId) -> Atom {
-        Atom { predicate: self.turn, terms: vec![Term::Object(turn)], span: self.span }
+        Atom { predicate: self.turn, terms: vec![Term::Object(turn); 2], span: self.span }
     }
 
     /// Gives each binding of `wish` a turn, with an action to collect it and one to forgo it.
@@ -149,19 +153,22 @@ impl Clock {
         budget: &mut Budget,
     ) -> Result<(), Stop> {
         let (source, span) = (builder.source, wish.kept.condition.span);
-        let mut variables = Variables::from(vec![self.kind.clone(); 2]);
+        let mut variables = Variables::from(vec![self.kind.clone(); 3]);
         let (free, kept) = wish.kept.import(&mut variables);
-        let parameters = variables.indices().take(2 + free.len()).collect_vec();
+        let parameters = variables.indices().take(3 + free.len()).collect_vec();
         let name = &source.preferences[wish.name];
         let signature = variables.raw[..parameters.len()].to_vec();
         let order = builder.predicate(&format!("{name}-order"), signature, span);
         let ranges = free.iter().map(|&id| source.range(&variables[id]).into_owned());
-        for binding in ranges.multi_cartesian_product() {
+        let (first, mut bindings) = (self.now, ranges.multi_cartesian_product().peekable());
+        while let Some(binding) = bindings.next() {
             budget.tick(500)?;
-            let turns = [self.now, self.tick(builder)];
+            let [now, next] = [self.now, self.tick(builder)];
+            let turns = [now, if bindings.peek().is_some() { first } else { next }, next];
             builder.model.init[order].push(&[&turns[..], &binding].concat(), span);
         }
-        let [now, next] = [0, 1].map(|at| apply(self.turn, &parameters[at..=at], span));
+        let (mut now, next) = (self.at(first), apply(self.turn, &parameters[1..3], span));
+        now.terms[1] = Term::Variable(parameters[0]);
         let is_due = and(holds(apply(order, &parameters, span)), holds(now.clone()));
         let passes = vec![Effect::Delete(now), Effect::Add(next)];
         let pays = [&passes[..], &[wish.charge.effect(span)]].concat();

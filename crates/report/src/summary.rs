@@ -56,7 +56,7 @@ impl Summary {
                 }
             }
             Outcome::Unsolvable => Self::new("There is no plan", "bad"),
-            Outcome::NoPlanWithinBound => Self::new("No plan is cheaper than the bound", "bad"),
+            Outcome::NoPlanWithinBound => Self::new("No plan is better than the bound", "bad"),
             Outcome::GaveUp => Self::new("Gave up, but a plan may exist", ""),
             Outcome::Stopped(Stop::Time) => Self::new("Out of time", ""),
             Outcome::Stopped(Stop::Memory) => Self::new("Out of memory", ""),

@@ -66,7 +66,7 @@ impl Problem {
             let found = Diagnostic::new(Severity::Unsupported, "too-large", message);
             found
                 .label(span, "too many instances")
-                .help("`solve` with no options needs no grounding")
+                .help("on a classical task, `solve` with no options needs no grounding")
         };
         let diagnostic = match error {
             GroundError::Stopped(stop) => return stop.into(),

@@ -19,7 +19,7 @@ pub enum Status {
     Unsolvable,
     /// An incomplete method ended without a plan.
     GaveUp,
-    /// Proved: no plan is cheaper than the bound.
+    /// Proved: no plan is better than the bound.
     NoPlanWithinBound,
     /// The memory limit was reached.
     MemoryLimit,

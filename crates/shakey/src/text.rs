@@ -23,7 +23,7 @@ impl Display for Plan {
 pub fn plans_text(plans: &[Plan], status: Status) -> String {
     let remark = match status {
         Status::Unsolvable => "; unsolvable: there is no plan\n",
-        Status::NoPlanWithinBound => "; no plan is cheaper than the bound\n",
+        Status::NoPlanWithinBound => "; no plan is better than the bound\n",
         Status::GaveUp => "; gave up: this search found no plan, but one may exist\n",
         _ => "",
     };

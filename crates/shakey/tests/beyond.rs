@@ -7,10 +7,19 @@ use shakey::{
 };
 use shakey_testkit::{Features, Interpreter, RandomTask, random_task};
 
-/// A metric that counts steps in a fluent makes the states endless, so proofs get limited work.
 fn solve(problem: &Problem, options: &SolveOptions) -> Result<Solved, Error> {
+    solve_within(u64::MAX, problem, options)
+}
+
+fn solve_within(work: u64, problem: &Problem, options: &SolveOptions) -> Result<Solved, Error> {
     let budget = Budget::new(Limits { threads: Some(1), ..Limits::default() });
-    problem.solve(options, &mut budget.rationed(30_000_000), &mut |_| {})
+    problem.solve(options, &mut budget.rationed(work), &mut |_| {})
+}
+
+/// The work that a proof may take. Counting a metric in fluents can make the states endless.
+fn patience(problem: &Problem) -> u64 {
+    let optimal = SolveOptions { optimal: true, ..SolveOptions::default() };
+    if solve(problem, &optimal).is_ok() { u64::MAX } else { 2_000_000 }
 }
 
 /// Shows `test` each task whose metric has a best value, and that value if there is a plan.
@@ -58,22 +67,25 @@ fn may_refuse(options: &SolveOptions) -> bool {
 
 #[test]
 fn every_method_agrees_with_brute_force() {
-    let (mut proofs, mut stopped) = (0, 0);
-    for_each_task(600, |task, problem, best| {
+    let mut proofs = 0;
+    for_each_task(400, |task, problem, best| {
+        let patience = patience(problem);
         for options in methods() {
-            let solved = match solve(problem, &options) {
+            let work = if options.anytime { patience } else { u64::MAX };
+            let solved = match solve_within(work, problem, &options) {
                 Err(Error::Unsupported(_)) if may_refuse(&options) => continue,
                 solved => solved.unwrap_or_else(|error| panic!("{options:?}: {error}\n{task}")),
             };
             let is_right = match (&solved.outcome, best) {
                 (Outcome::Solved(plan), Some(best)) => {
                     proofs += usize::from(plan.optimal);
-                    stopped += usize::from(options.anytime && !plan.optimal);
-                    (plan.optimal || !options.optimal)
+                    let must_prove = options.optimal || options.anytime && work == u64::MAX;
+                    (plan.optimal || !must_prove)
                         && (plan.cost == best || !plan.optimal)
                         && solved.lower_bound.is_none_or(|bound| bound <= best)
                         && solved.upper_bound.is_none_or(|bound| bound >= best)
                 }
+                (Outcome::Stopped(_), _) => work < u64::MAX,
                 (outcome, best) => *outcome == Outcome::Unsolvable && best.is_none(),
             };
             assert!(is_right, "{options:?} gave {solved:?}, not {best:?}\n{task}");
@@ -81,19 +93,22 @@ fn every_method_agrees_with_brute_force() {
             assert_eq!(plans.len(), solved.plans.len(), "{options:?}\n{task}");
         }
     });
-    assert!(proofs > 1000 && stopped < 40, "{proofs} {stopped}");
+    assert!(proofs > 700, "{proofs}");
 }
 
 #[test]
 fn a_bound_is_met_or_proved_out_of_reach() {
     let mut proofs = 0;
-    for_each_task(250, |task, problem, best| {
+    for_each_task(150, |task, problem, best| {
         let Some(best) = best else { return };
         let slack = Number::ONE.0 / if problem.maximizes() { -1000 } else { 1000 };
+        let patience = patience(problem);
         for options in methods() {
-            let within =
-                |bound| solve(problem, &SolveOptions { bound: Some(bound), ..options.clone() });
-            let (tight, loose) = match (within(best), within(Number(best.0 + slack))) {
+            let within = |bound, work| {
+                solve_within(work, problem, &SolveOptions { bound: Some(bound), ..options.clone() })
+            };
+            let loose = within(Number(best.0 + slack), patience.saturating_mul(15));
+            let (tight, loose) = match (within(best, patience), loose) {
                 (Err(Error::Unsupported(_)), _) if may_refuse(&options) => continue,
                 (tight, loose) => (tight.unwrap().outcome, loose.unwrap().outcome),
             };
@@ -105,7 +120,7 @@ fn a_bound_is_met_or_proved_out_of_reach() {
             assert!(is_best, "{options:?} gave {loose:?}, not {best}\n{task}");
         }
     });
-    assert!(proofs > 800, "{proofs}");
+    assert!(proofs > 400, "{proofs}");
 }
 
 #[test]

@@ -12,7 +12,6 @@ use super::replan::Replanner;
 use super::trail::{Misfit, Player, Trail};
 
 pub struct Annealer<'a> {
-    /// It has no step that can be dropped.
     pub best: Trail,
     /// Enough work for a fair plan.
     pub brief: Work,
@@ -44,7 +43,7 @@ impl<'a> Annealer<'a> {
         let works = player.play((&Trail::new(start), 0), plan, Misfit::Dropped, &mut best);
         assert!(works, "the first plan reaches the hard goal");
         let size = replanner.relaxation.size() as Work;
-        let brief = (MILLISECOND + 5_000 * size).min(100 * MILLISECOND + 200 * size);
+        let brief = (MILLISECOND + 50_000 * size).min(100 * MILLISECOND + 300 * size);
         Self {
             current: best.clone(),
             best,
@@ -76,14 +75,16 @@ impl<'a> Annealer<'a> {
             self.restart();
         }
         let (before, is_edit) = (budget.work(), self.spent[1] < self.spent[0]);
-        let found = if is_edit { self.edit() } else { self.neighbour(budget)?.is_some() };
-        if found && self.accepts(is_edit) {
-            std::mem::swap(&mut self.current, &mut self.candidate);
-            if self.current.value < self.best.value {
-                self.candidate.clone_from(&self.current);
-                let tidied = if is_edit { self.tidy(budget) } else { Ok(()) };
+        let is_plan = if is_edit { self.edit() } else { self.replan(budget)? };
+        if is_plan {
+            let is_worth_tidying = !is_edit || self.candidate.value < self.best.value;
+            let tidied = if is_worth_tidying { self.tidy(budget) } else { Ok(()) };
+            if self.candidate.value < self.best.value {
                 self.best.clone_from(&self.candidate);
-                tidied?;
+            }
+            tidied?;
+            if self.accepts(is_edit) {
+                std::mem::swap(&mut self.current, &mut self.candidate);
             }
         }
         budget.tick(50 + std::mem::take(&mut self.player.work))?;
@@ -91,18 +92,23 @@ impl<'a> Annealer<'a> {
         Ok(())
     }
 
-    /// The current plan with a stretch planned anew, if that works out.
+    /// A plan near the current one, if one turns up.
     pub fn neighbour(&mut self, budget: &mut Budget) -> Result<Option<&Trail>, Stop> {
+        if !self.replan(budget)? {
+            return Ok(None);
+        }
+        self.tidy(budget)?;
+        Ok(Some(&self.candidate))
+    }
+
+    /// Makes the candidate the current plan with a stretch planned anew, if that works out.
+    fn replan(&mut self, budget: &mut Budget) -> Result<bool, Stop> {
         let Self { player, current, candidate, random, .. } = self;
         let proposal = self.replanner.propose(current, player, random, budget)?;
-        let works = proposal.is_some_and(|(kept, steps)| {
+        Ok(proposal.is_some_and(|(kept, steps)| {
             player.play((current, kept), &steps, Misfit::Replaced, candidate)
-        });
-        if works && self.candidate.ops != self.current.ops {
-            self.tidy(budget)?;
-            return Ok(Some(&self.candidate));
-        }
-        Ok(None)
+                && candidate.ops != current.ops
+        }))
     }
 
     fn restart(&mut self) {

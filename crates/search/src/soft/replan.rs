@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use shakey_budget::{Budget, Stop, Work};
 use shakey_heuristics::relaxation::{Explorer, Measure, Relaxation};
 use shakey_heuristics::{Costs, Estimate, Evaluator, Heuristic};
-use shakey_task::{FactId, Lists, OpId, Query, SoftGoal, SoftGoals, Space, State, Task};
+use shakey_task::{FactId, Lists, OpId, Query, SoftGoals, Space, State, Task};
 
 use super::guards::Guarded;
 use super::trail::{Player, Trail};
@@ -22,6 +22,10 @@ pub struct Replanner<'a> {
     guarded: &'a Guarded,
     pub relaxation: Relaxation,
     claims: Claims,
+    /// For each soft goal, how often it has been wished for since a plan last met it.
+    tries: Vec<u32>,
+    /// The first search wishes for everything, which is often not too much.
+    is_first: bool,
 }
 
 impl<'a> Replanner<'a> {
@@ -34,7 +38,8 @@ impl<'a> Replanner<'a> {
         let soft = goals.soft.iter().flat_map(|goal| &goal.ways).flatten();
         let all: Vec<_> = goals.hard.iter().chain(soft).copied().collect();
         let relaxation = Relaxation::new(space, &all, Costs::PlusOne, budget)?;
-        Ok(Self { space, guarded, relaxation, claims: Claims::new(space.task) })
+        let (claims, tries) = (Claims::new(space.task), vec![0; goals.soft.len()]);
+        Ok(Self { space, guarded, relaxation, claims, tries, is_first: true })
     }
 
     /// How many steps of `trail` to keep, and what to go on with.
@@ -76,24 +81,30 @@ impl<'a> Replanner<'a> {
     ) -> (Vec<FactId>, Vec<FactId>) {
         let SoftGoals { hard, soft, .. } = player.goals;
         let (mut met, mut missed) = (Vec::new(), Vec::new());
-        for goal in soft {
-            match player.way(goal, trail.last()) {
-                Some(way) => met.push(way),
-                None if goal.ways.is_empty() => {}
-                // Sorting by this draws them in proportion to their prices.
-                None => missed.push((-random.f64().ln() / f64::from(goal.price), goal)),
+        for (index, (goal, tries)) in soft.iter().zip(&mut self.tries).enumerate() {
+            if let Some(way) = player.way(goal, trail.last()) {
+                *tries = 0;
+                met.push(way);
+            } else if !goal.ways.is_empty() {
+                // Sorting by this draws goals in proportion to their promise. A dear one may be
+                // out of reach although the relaxation reaches it.
+                let promise = f64::from(goal.price).sqrt() / (1.0 + f64::from(*tries)).powi(2);
+                missed.push((-random.f64().ln() / promise, index));
             }
         }
         missed.sort_by(|a, b| a.0.total_cmp(&b.0));
         let count = match random.u32(..8) {
+            _ if std::mem::take(&mut self.is_first) => missed.len(),
             0 => 0,
-            1..=4 => 1,
-            _ => (1.0 + missed.len() as f64).powf(random.f64()) as usize,
+            1..=5 => 1,
+            _ => (1.0 + missed.len() as f64).powf(random.f64().powi(2)) as usize + 1,
         };
         self.claims.clear();
         self.claims.claim(hard);
         let (mut wishes, mut kept) = (Vec::new(), hard.clone());
-        for (_, SoftGoal { ways, .. }) in &missed[..count.min(missed.len())] {
+        for &(_, index) in missed.iter().take(count) {
+            self.tries[index] = self.tries[index].saturating_add(u32::from(count == 1));
+            let ways = &soft[index].ways;
             let way = &ways[random.usize(..ways.len())];
             if self.claims.claim(way) {
                 wishes.extend(way);

@@ -80,6 +80,7 @@ impl Run<'_> {
         let has_overflowed = grounding.task.numeric.has_overflowed();
         if has_overflowed {
             self.lower_bound = None;
+            self.diagnostics.retain(|found| found.code != "overflow");
             self.diagnostics.push(Diagnostic::warning("overflow", OVERFLOW));
         }
         searched?;

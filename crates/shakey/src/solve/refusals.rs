@@ -45,6 +45,16 @@ impl Run<'_> {
             let message = format!("`optimal` cannot handle this metric: {why}; `anytime` can");
             return Err(problem.refuse_costs(message));
         }
+        let reads_numbers = |search: &Search| {
+            !matches!(search, Search::Lifted | Search::Symbolic) && !search.needs_strips()
+        };
+        if let Some(search) = options.search.filter(|search| !reads_numbers(search))
+            && let Some(why) = &self.obstacle
+            && (options.anytime || options.bound.is_some())
+        {
+            let message = format!("the search `{search}` cannot improve on this metric: {why}");
+            return Err(problem.refuse_costs(message));
+        }
         match problem.plan_preference().filter(|_| options.trace > 0) {
             None => Ok(()),
             span => Err(problem.misfit("a trace", "preferences in goals or constraints", span)),

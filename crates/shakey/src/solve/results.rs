@@ -6,6 +6,7 @@ use shakey_pddl::Step;
 use shakey_validate::Score;
 
 use crate::record::{PartialOrder, TraceStep};
+use crate::validate::refusal;
 use crate::{Budget, Counts, Diagnostic, Error, LowerBound, Number, Problem, Stop, Violation};
 #[cfg(doc)]
 use crate::{Search, SolveOptions};
@@ -100,8 +101,9 @@ impl Problem {
         let model = self.model();
         // No limit applies here, so that a plan that was found is never lost.
         let score = shakey_validate::score(model, steps, None, &mut Budget::default())?;
-        let Score { cost, violations } = score.map_err(|fault| {
-            Error::Internal(format!("the search found a wrong plan: {fault:?}"))
+        let Score { cost, violations } = score.map_err(|fault| match refusal(&fault.cause) {
+            Some(found) => Error::Unsupported(self.report(vec![found])),
+            None => Error::Internal(format!("the search found a wrong plan: {fault:?}")),
         })?;
         let text =
             |step: &Step| model.ground_text(&model.actions[step.action].name, &step.arguments);
