@@ -190,8 +190,8 @@ pub struct Solve {
     /// Find up to K different plans; with --optimal, the K cheapest
     #[arg(long, value_name = "K")]
     pub plans: Option<usize>,
-    /// Accept only plans cheaper than C
-    #[arg(long, value_name = "C", value_parser = cost)]
+    /// Accept only plans cheaper than C or, if the metric is maximised, worth more
+    #[arg(long, value_name = "C", value_parser = cost, allow_negative_numbers = true)]
     pub bound: Option<Number>,
     /// With uncertain outcomes, accept only a policy without cycles
     #[arg(long)]

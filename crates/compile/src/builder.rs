@@ -11,6 +11,8 @@ pub struct Builder<'m> {
     pub model: Model,
     /// See [`shakey_ground::ground_with_triggers`].
     pub triggers: Vec<Action>,
+    /// What marks a state as breaking a hard constraint that is checked late.
+    pub breaches: Vec<Open<'m>>,
     names: FxHashSet<String>,
 }
 
@@ -22,7 +24,7 @@ impl<'m> Builder<'m> {
             .chain(source.functions.iter().map(|it| it.name.clone()))
             .chain(source.actions.iter().map(|it| it.name.clone()))
             .chain(source.objects.iter().map(|it| it.name.to_string()));
-        Self { source, model, triggers: Vec::new(), names: names.collect() }
+        Self { source, model, triggers: Vec::new(), breaches: Vec::new(), names: names.collect() }
     }
 
     /// `wanted`, or something like it that nothing else is called.

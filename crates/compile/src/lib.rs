@@ -20,8 +20,8 @@ use std::borrow::Cow;
 
 use shakey_budget::{Budget, Stop};
 use shakey_ground::{GroundError, Grounding, Scope};
-use shakey_pddl::{ActionId, Effect, Formula, Metric, Model, Number, Span, Step};
-use shakey_task::{OpId, SoftGoals};
+use shakey_pddl::{ActionId, Effect, Formula, Metric, Model, Number, PredicateId, Span, Step};
+use shakey_task::{FactId, OpId, SoftGoals};
 
 use builder::Builder;
 use preferences::Turns;
@@ -49,6 +49,7 @@ pub struct Core<'m> {
     /// The first of the actions that the grounder folds into the others.
     triggers: ActionId,
     turns: Option<Turns>,
+    breach: Option<PredicateId>,
     is_plain: bool,
 }
 
@@ -61,7 +62,7 @@ impl<'m> Core<'m> {
             && !matches!(aim, Aim::Better(_));
         if is_core {
             let (model, triggers) = (Cow::Borrowed(source), source.actions.next_idx());
-            return Ok(Self { source, model, triggers, turns: None, is_plain: true });
+            return Ok(Self { source, model, triggers, turns: None, breach: None, is_plain: true });
         }
         let mut builder = Builder::new(source);
         let (condition, mut charges) = counters::metric_goal(&mut builder, aim);
@@ -75,12 +76,14 @@ impl<'m> Core<'m> {
         preferences::charge_preconditions(&mut builder, &charges);
         let wishes = monitors::watch(&mut builder, &charges, budget)?;
         let turns = preferences::settle(&mut builder, wishes, aim == Aim::Cheap, budget)?;
+        let breach =
+            (aim == Aim::Faithful).then(|| monitors::mark_breaches(&mut builder)).flatten();
         let Builder { mut model, triggers, .. } = builder;
         builder::conjoin(&mut model.goal.condition, condition);
         let is_plain = model.predicates.len() == predicates && triggers.is_empty();
         let first = model.actions.next_idx();
         model.actions.extend(triggers);
-        Ok(Self { source, model: Cow::Owned(model), triggers: first, turns, is_plain })
+        Ok(Self { source, model: Cow::Owned(model), triggers: first, turns, breach, is_plain })
     }
 
     /// The model that a grounding's origins refer to. It keeps all the ids of the source.
@@ -133,6 +136,13 @@ impl<'m> Core<'m> {
     /// Whether `op` only does the accounts at the end of a plan.
     pub fn is_auxiliary(&self, grounding: &Grounding, op: OpId) -> bool {
         grounding.origins.call(op).0 >= self.source.actions.len()
+    }
+
+    /// Some constraints are checked a step late. In a literal grounding of an [`Aim::Faithful`]
+    /// compilation, this fact marks the states that have just broken one.
+    pub fn breach(&self, grounding: &Grounding) -> Option<FactId> {
+        let (breach, facts) = (self.breach?, 0..grounding.task.variables.fact_count());
+        facts.map(FactId::new).find(|&it| grounding.origins.atom(it) == Some((breach, &[])))
     }
 
     /// The steps of the source that `ops` stand for.

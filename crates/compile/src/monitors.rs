@@ -55,6 +55,21 @@ pub fn watch<'m>(
     Ok(wishes)
 }
 
+/// Adds a derived predicate for the states that break a constraint, if any of them can be entered.
+pub fn mark_breaches(builder: &mut Builder) -> Option<PredicateId> {
+    let span = builder.breaches.first()?.condition.span;
+    let head = builder.predicate("constraint-broken", Vec::new(), span);
+    let Model { predicates, rules, .. } = &mut builder.model;
+    let above = predicates.iter().filter_map(|it| Some(it.stratum? + 1)).max();
+    predicates[head].stratum = above.or(Some(0));
+    for breach in &builder.breaches {
+        let mut variables = Variables::new();
+        let (free, condition) = breach.import(&mut variables);
+        rules.push(Rule { head, variables, body: not(forall(free, not(condition))), span });
+    }
+    Some(head)
+}
+
 /// What a trigger does.
 #[derive(Clone, Copy)]
 enum Response {
@@ -123,6 +138,9 @@ impl Monitor<'_, '_> {
             match reads.is_plain {
                 true => self.fold(&trigger, response),
                 false => self.check_late(&trigger, response, &reads, budget)?,
+            }
+            if !reads.is_plain && matches!(response, Response::Forbid) {
+                self.builder.breaches.push(trigger);
             }
             budget.tick(2_000)?;
         }

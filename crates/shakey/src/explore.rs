@@ -46,7 +46,9 @@ impl Problem {
         }
         let ops = grounding.task.operators.ids();
         let (endings, steps) = ops.partition(|&op| core.is_auxiliary(grounding, op));
-        let rules = Rules { steps, endings, ranks_plans: self.metric_obstacle().is_none() };
+        let forbidden = core.breach(grounding);
+        let rules =
+            Rules { steps, endings, forbidden, ranks_plans: self.metric_obstacle().is_none() };
         let map = Map::new(grounded.names(), rules, max_states.get(), budget)?;
         if grounding.task.numeric.has_overflowed() {
             return Err(self.misfit("`explore`", "states whose numbers grow this long", None));

@@ -138,6 +138,14 @@ fn exploring_finds_the_best_value_and_shows_only_real_steps() {
     assert!(ranked > 200, "{ranked}");
 }
 
+#[test]
+fn no_state_on_the_map_breaks_a_constraint() {
+    let file = |name| format!("{}/../../pddl/missionaries/{name}.pddl", env!("CARGO_MANIFEST_DIR"));
+    let problem = Problem::load(file("domain"), file("problem"), &mut Budget::default()).unwrap();
+    let space = problem.explore(None, &mut Budget::default()).unwrap();
+    assert_eq!((space.census().states, space.census().optimal_cost), (16, Some(11.into())));
+}
+
 /// A tank that can be filled and leaks, with `rest` as the end of the problem.
 fn tank(rest: &str) -> Problem {
     let domain =

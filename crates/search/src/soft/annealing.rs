@@ -8,7 +8,7 @@ use fastrand::Rng;
 use shakey_budget::{Budget, MILLISECOND, Stop, Work};
 use shakey_task::{OpId, State};
 
-use super::replan::Replanner;
+use super::replan::{Replanner, Stance};
 use super::trail::{Misfit, Player, Trail};
 
 pub struct Annealer<'a> {
@@ -23,6 +23,8 @@ pub struct Annealer<'a> {
     spare: Trail,
     /// The work spent on replanning, and on edits.
     spent: [Work; 2],
+    /// For each stance, the work that it has spent on anything but a new best plan.
+    wasted: [Work; Stance::ALL.len()],
     run: Run,
 }
 
@@ -54,6 +56,7 @@ impl<'a> Annealer<'a> {
             candidate: Trail::default(),
             spare: Trail::default(),
             spent: [0; 2],
+            wasted: Default::default(),
             run: Run { heat: 0.0, length: brief, end: brief },
         }
     }
@@ -103,12 +106,20 @@ impl<'a> Annealer<'a> {
 
     /// Makes the candidate the current plan with a stretch planned anew, if that works out.
     fn replan(&mut self, budget: &mut Budget) -> Result<bool, Stop> {
-        let Self { player, current, candidate, random, .. } = self;
-        let proposal = self.replanner.propose(current, player, random, budget)?;
-        Ok(proposal.is_some_and(|(kept, steps)| {
+        let Self { player, current, candidate, random, wasted, .. } = self;
+        let (waste, stance) = (wasted.iter_mut().zip(Stance::ALL))
+            .min_by_key(|(waste, _)| **waste)
+            .expect("there are stances");
+        let before = budget.work();
+        let proposal = self.replanner.propose(stance, current, player, random, budget)?;
+        let is_plan = proposal.is_some_and(|(kept, steps)| {
             player.play((current, kept), &steps, Misfit::Replaced, candidate)
                 && candidate.ops != current.ops
-        }))
+        });
+        if !is_plan || candidate.value >= self.best.value {
+            *waste += budget.work() - before;
+        }
+        Ok(is_plan)
     }
 
     fn restart(&mut self) {

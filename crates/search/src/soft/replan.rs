@@ -17,6 +17,52 @@ use super::trail::{Player, Trail};
 use crate::Instance;
 use crate::lazy::{Lazy, Style};
 
+/// A relaxed plan of more steps is always followed by lookahead.
+const LONG: usize = 100;
+
+/// What a search commits to.
+#[derive(Clone, Copy)]
+pub struct Stance {
+    wishes: Amount,
+    /// How many of the soft goals that are met it may lose.
+    doubts: Amount,
+}
+
+#[derive(Clone, Copy)]
+enum Amount {
+    None,
+    One,
+    /// Each order of magnitude is as likely.
+    Some,
+    All,
+}
+
+impl Stance {
+    /// The first one wishes for everything, which is often not too much.
+    pub const ALL: [Self; 9] = [
+        Self { wishes: Amount::All, doubts: Amount::None },
+        Self { wishes: Amount::One, doubts: Amount::None },
+        Self { wishes: Amount::One, doubts: Amount::One },
+        Self { wishes: Amount::One, doubts: Amount::Some },
+        Self { wishes: Amount::One, doubts: Amount::All },
+        Self { wishes: Amount::Some, doubts: Amount::None },
+        Self { wishes: Amount::Some, doubts: Amount::Some },
+        Self { wishes: Amount::Some, doubts: Amount::All },
+        Self { wishes: Amount::None, doubts: Amount::One },
+    ];
+}
+
+impl Amount {
+    fn of(self, total: usize, random: &mut Rng) -> usize {
+        total.min(match self {
+            Self::None => 0,
+            Self::One => 1,
+            Self::Some => (1.0 + total as f64).powf(random.f64()) as usize,
+            Self::All => total,
+        })
+    }
+}
+
 pub struct Replanner<'a> {
     space: &'a Space<'a>,
     guarded: &'a Guarded,
@@ -24,8 +70,6 @@ pub struct Replanner<'a> {
     claims: Claims,
     /// For each soft goal, how often it has been wished for since a plan last met it.
     tries: Vec<u32>,
-    /// The first search wishes for everything, which is often not too much.
-    is_first: bool,
 }
 
 impl<'a> Replanner<'a> {
@@ -39,18 +83,19 @@ impl<'a> Replanner<'a> {
         let all: Vec<_> = goals.hard.iter().chain(soft).copied().collect();
         let relaxation = Relaxation::new(space, &all, Costs::PlusOne, budget)?;
         let (claims, tries) = (Claims::new(space.task), vec![0; goals.soft.len()]);
-        Ok(Self { space, guarded, relaxation, claims, tries, is_first: true })
+        Ok(Self { space, guarded, relaxation, claims, tries })
     }
 
     /// How many steps of `trail` to keep, and what to go on with.
     pub fn propose(
         &mut self,
+        stance: Stance,
         trail: &Trail,
         player: &Player,
         random: &mut Rng,
         budget: &mut Budget,
     ) -> Result<Option<(usize, Vec<OpId>)>, Stop> {
-        let (wishes, kept) = self.commit(trail, player, random);
+        let (wishes, kept) = self.commit(stance, trail, player, random);
         let window = self.window(trail, player, &wishes, random);
         let size = kept.len() + player.goals.soft.len() + self.claims.holders.len() / 8;
         budget.tick(500 + ((20 + trail.ops.len() - window.end) * 3 * size) as Work)?;
@@ -75,6 +120,7 @@ impl<'a> Replanner<'a> {
     /// Facts to have at the end: of soft goals that `trail` misses, and of goals that it meets.
     fn commit(
         &mut self,
+        stance: Stance,
         trail: &Trail,
         player: &Player,
         random: &mut Rng,
@@ -93,12 +139,7 @@ impl<'a> Replanner<'a> {
             }
         }
         missed.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let count = match random.u32(..8) {
-            _ if std::mem::take(&mut self.is_first) => missed.len(),
-            0 => 0,
-            1..=5 => 1,
-            _ => (1.0 + missed.len() as f64).powf(random.f64().powi(2)) as usize + 1,
-        };
+        let count = stance.wishes.of(missed.len(), random);
         self.claims.clear();
         self.claims.claim(hard);
         let (mut wishes, mut kept) = (Vec::new(), hard.clone());
@@ -110,10 +151,10 @@ impl<'a> Replanner<'a> {
                 wishes.extend(way);
             }
         }
-        let doubt = [0.0, 0.0, 1.0 / (1.0 + met.len() as f64), 0.2, 1.0][random.usize(..5)];
-        for way in met {
-            if random.f64() >= doubt && self.claims.claim(way) {
-                kept.extend(way);
+        random.shuffle(&mut met);
+        for way in &met[stance.doubts.of(met.len(), random)..] {
+            if self.claims.claim(way) {
+                kept.extend(*way);
             }
         }
         (wishes, kept)
@@ -169,9 +210,12 @@ impl<'a> Replanner<'a> {
         goal.dedup();
         let query = Query { goal, ..Query::default() };
         let instance = Instance { start, ..Instance::new(self.space, &query) };
+        let styles = [Some(Style::Deep), Some(Style::Broad), None, None];
+        // Step by step, a long way would take too many evaluations.
+        let choices = if explorer.relaxed_plan().len() > LONG { 2 } else { styles.len() };
         let search = Lazy {
             heuristic: Some(&Towards(&self.relaxation, &query.goal)),
-            lookahead: [None, None, Some(Style::Deep), Some(Style::Broad)][random.usize(..4)],
+            lookahead: styles[random.usize(..choices)],
             weight: [Some(1), Some(2), Some(5), None][random.usize(..4)],
             seed: random.u64(1..),
             ..Lazy::default()

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use shakey_budget::{Budget, Stop, Work};
 use shakey_search::Instance;
 use shakey_search::registry::{Registry, StateId, hash};
-use shakey_task::{Cost, OpId, PathCost, Space, State};
+use shakey_task::{Cost, FactId, OpId, PathCost, Space, State};
 
 use crate::Names;
 use crate::record::{Census, MappedState, MappedTransition, PlanCount};
@@ -21,6 +21,8 @@ pub struct Rules {
     pub steps: Vec<OpId>,
     /// If there are others, a plan takes one of them last, to pay for its preferences.
     pub endings: Vec<OpId>,
+    /// No step may lead to a state in which this holds.
+    pub forbidden: Option<FactId>,
     /// Whether the cheapest plans are the best.
     pub ranks_plans: bool,
 }
@@ -174,6 +176,7 @@ impl Survey {
         };
         survey.registry.insert(start, hash(start), budget)?;
         let (mut state, mut ops, mut batch) = (State::default(), Vec::new(), Batch::default());
+        let mut child = State::default();
         // States are numbered in the order found, so the registry is the queue.
         while survey.is_goal.len() < survey.registry.len() {
             for id in (survey.is_goal.len()..survey.registry.len()).take(BATCH) {
@@ -182,6 +185,12 @@ impl Survey {
                 survey.is_goal.push(ending.is_some());
                 survey.endings.extend(ending.map(|cost| (id, cost)));
                 names.applicable(space, &state, &mut ops);
+                if let Some(forbidden) = rules.forbidden {
+                    ops.retain(|&op| {
+                        space.successor(&state, op, &mut child);
+                        !space.layout.holds(&child, forbidden)
+                    });
+                }
                 batch.generate(space, &state, &ops);
             }
             budget.counts.expanded += batch.ends.len() as u64;
