@@ -68,7 +68,14 @@ pub fn reason(
     budget: &mut Budget,
 ) -> Result<Option<Reason>, Stop> {
     let (lab, mut reasons) = (Lab::new(planner, 10 * MILLISECOND), Vec::new());
-    let model = &essentials(model);
+    let (metric, model) = (model.metric.as_ref(), &essentials(model));
+    if let Some(metric) = metric.filter(|metric| !metric.is_total_cost())
+        && let Answer::Plan(_) = lab.solve(model, budget)?
+    {
+        let message = "the metric has no value at the end of any plan".into();
+        let notes = vec![(metric.span, "it reads an undefined value or divides by zero".into())];
+        return Ok(Some(Reason { message, facts: Vec::new(), notes }));
+    }
     budget.attempt(3 * lab.allowance, |budget| lab.diagnose(model, &mut reasons, budget))?;
     Ok(reasons.pop())
 }

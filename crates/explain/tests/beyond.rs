@@ -142,6 +142,13 @@ fn each_kind_of_obstacle_is_named_and_mended() {
 }
 
 #[test]
+fn a_goal_is_not_blamed_for_a_metric_without_a_value() {
+    let model = van(FULL, "(:goal (at b)) (:metric minimize (/ 1 (- (fuel) 7)))");
+    let found = shakey_explain::reason(&model, &brute_force, &mut Budget::default()).unwrap();
+    assert_eq!(found.unwrap().message, "the metric has no value at the end of any plan");
+}
+
+#[test]
 fn numbers_and_constraints_have_their_lints() {
     let warnings = |init: &str, rest: &str| -> Vec<_> {
         let model = van(&format!("(pump c) {init}"), &format!("(:goal (at c)) {rest}"));

@@ -140,7 +140,7 @@ fn an_observed_value_must_be_a_number_for_a_known_function() {
         (r#"{"(charge bot)": 1e300}"#, "too large"),
         (r#"{"(charge bot)": "full"}"#, "invalid type"),
     ] {
-        let answer = session.ask(&format!(r#"{{"observe": {{"values": {values}}}}}"#));
+        let answer = session.ask(format!(r#"{{"observe": {{"values": {values}}}}}"#));
         assert!(answer["reason"].as_str().unwrap().contains(reason), "{answer}");
     }
     session.end();
