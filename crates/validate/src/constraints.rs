@@ -4,19 +4,19 @@
 //! those that nothing happens to cost nothing. No automaton moves when a state is repeated.
 
 use std::collections::BTreeMap;
+use std::ops::Bound;
 use std::sync::Arc;
 
 use itertools::Itertools;
 use shakey_budget::{Budget, Stop};
-use shakey_pddl::{
-    Condition, Constraint, Modality, Model, ObjectId, PredicateId, Span, Trajectory, VariableId,
-};
+use shakey_pddl::{Condition, Constraint, Modality, Model, ObjectId, Span, Trajectory, VariableId};
 
 use crate::Cause;
+use crate::alarms::Wake;
 use crate::execution::{Execution, Prepared};
 use crate::failure::Instance;
 use crate::formula::Node;
-use crate::query::{Binding, bind};
+use crate::query::{Binding, bind, fits};
 
 /// How many broken instances a failure lists.
 const LISTED: usize = 100;
@@ -47,12 +47,14 @@ pub(crate) struct Watch<'m> {
     pub part: &'m Trajectory,
     /// The constraint's quantified variables, then the part's.
     pub variables: Vec<VariableId>,
-    /// The instances whose first operand holds; for `always` and `at end`, fails.
-    first: Prepared<'m>,
-    second: Option<Prepared<'m>>,
-    /// The predicates that it reads; `None` if it reads derived predicates or numbers.
-    reads: Option<Vec<PredicateId>>,
+    /// For each operand, the instances in which it holds; for `always` and `at end`, fails.
+    among_all: Vec<Prepared<'m>>,
+    /// The same for one given instance. Empty if there are no variables.
+    for_one: Vec<Prepared<'m>>,
 }
+
+/// Instances of one operator, for its first operand and for its second.
+type Answers = [Vec<Vec<ObjectId>>; 2];
 
 /// The instances of one operator that have left their first state.
 pub(crate) type Marks = BTreeMap<Vec<ObjectId>, Mark>;
@@ -75,64 +77,59 @@ impl<'m> Execution<'m> {
         let mut watches = Vec::new();
         for constraint in &self.model.constraints {
             for part in &constraint.parts {
-                watches.push(self.watch(constraint, part, budget)?);
+                watches.push(self.watch(watches.len(), constraint, part, budget)?);
             }
         }
         self.marks = vec![Marks::new(); watches.len()];
         self.watches = Arc::new(watches);
-        self.watch_state(|_| true, budget).map(drop)
+        self.watch_state(budget).map(drop)
     }
 
     fn watch(
         &mut self,
+        index: usize,
         constraint: &'m Constraint,
         part: &'m Trajectory,
         budget: &mut Budget,
     ) -> Result<Watch<'m>, Stop> {
-        let (model, variables) = (self.model, [&constraint.forall[..], &part.forall].concat());
-        let (mut reads, mut compares) = (Vec::new(), false);
-        let mut prepare = |condition, positive| {
-            let node = Node::new(condition, positive).over(variables.iter().copied());
-            node.atoms(&mut |atom| reads.push(atom.predicate));
-            compares |= node.compares();
-            self.prepare(&node, &constraint.variables, |_| false, budget)
-        };
+        let variables = [&constraint.forall[..], &part.forall].concat();
         let (first, second) = operands(&part.modality);
         let fails = matches!(part.modality, Modality::Always(_) | Modality::AtEnd(_));
-        let first = prepare(first, !fails)?;
-        let second = second.map(|second| prepare(second, true)).transpose()?;
-        let is_plain = !compares && reads.iter().all(|&id| model.predicates[id].stratum.is_none());
-        Ok(Watch { constraint, part, variables, first, second, reads: is_plain.then_some(reads) })
+        let (mut among_all, mut for_one) = (Vec::new(), Vec::new());
+        for operand in [first].into_iter().chain(second) {
+            let node = Node::new(operand, !fails).over(variables.iter().copied());
+            self.alarms.set(self.model, index, &variables, &node);
+            among_all.push(self.prepare(&node, &constraint.variables, |_| false, budget)?);
+            if !variables.is_empty() {
+                let given = |id| variables.contains(&id);
+                for_one.push(self.prepare(&node, &constraint.variables, given, budget)?);
+            }
+        }
+        Ok(Watch { constraint, part, variables, among_all, for_one })
     }
 
     /// Takes note of the state after a step, and says whether that breaks a hard constraint.
     pub(crate) fn watch_step(&mut self, budget: &mut Budget) -> Result<bool, Stop> {
-        let changed = self.changes.adds.iter().chain(self.changes.deletes.iter());
-        let changed = changed.map(|(predicate, _)| predicate).sorted_unstable().dedup();
-        let changed = changed.collect_vec();
-        self.watch_state(|predicate| changed.binary_search(predicate).is_ok(), budget)
+        let wakes = self.alarms.ring(self.changes.adds.iter().chain(self.changes.deletes.iter()));
+        self.wake(wakes, budget)
     }
 
     /// The same for any new state.
-    pub(crate) fn watch_state(
-        &mut self,
-        has_changed: impl Fn(&PredicateId) -> bool,
-        budget: &mut Budget,
-    ) -> Result<bool, Stop> {
+    pub(crate) fn watch_state(&mut self, budget: &mut Budget) -> Result<bool, Stop> {
+        self.wake((0..self.watches.len()).map(|watch| (watch, None)).collect(), budget)
+    }
+
+    fn wake(&mut self, wakes: Vec<Wake>, budget: &mut Budget) -> Result<bool, Stop> {
         let now = self.ledger.steps.checked_sub(1);
         let now = now.map_or(Moment::Start, |index| Moment::After(index as usize));
-        let mut is_broken = false;
-        for (index, watch) in Arc::clone(&self.watches).iter().enumerate() {
-            budget.tick(10)?;
-            let may_move = now == Moment::Start
-                || watch.reads.as_ref().is_none_or(|reads| reads.iter().any(&has_changed));
-            if may_move && !matches!(watch.part.modality, Modality::AtEnd(_)) {
-                let first = self.instances(watch, &watch.first, budget)?;
-                let second = watch.second.as_ref().map(|it| self.instances(watch, it, budget));
-                let second = second.transpose()?.unwrap_or_default();
-                let marks = &mut self.marks[index];
-                is_broken |= advance(&watch.part.modality, marks, first, second, now)
-                    && watch.constraint.preference.is_none();
+        let (watches, mut is_broken) = (Arc::clone(&self.watches), false);
+        for (index, only) in wakes {
+            let (watch, only) = (&watches[index], only.as_deref());
+            if !matches!(watch.part.modality, Modality::AtEnd(_)) {
+                let answers = self.instances(watch, only, budget)?;
+                is_broken |=
+                    advance(&watch.part.modality, &mut self.marks[index], only, answers, now)
+                        && watch.constraint.preference.is_none();
             }
         }
         Ok(is_broken)
@@ -147,15 +144,27 @@ impl<'m> Execution<'m> {
         }
     }
 
+    /// The answers to the queries of `watch`, among all its instances or `only` one.
     fn instances(
         &mut self,
         watch: &Watch,
-        operand: &Prepared,
+        only: Option<&[ObjectId]>,
         budget: &mut Budget,
-    ) -> Result<Vec<Vec<ObjectId>>, Stop> {
-        let mut binding = Binding::new();
-        bind(&mut binding, &watch.constraint.variables, &[]);
-        self.answers(operand, &watch.variables, &mut binding, budget)
+    ) -> Result<Answers, Stop> {
+        let (variables, mut binding) = (&watch.constraint.variables, Binding::new());
+        bind(&mut binding, variables, &[]);
+        let mut answers = Answers::default();
+        for (&id, &object) in watch.variables.iter().zip(only.unwrap_or_default()) {
+            if !fits(self.model, &variables[id], object) {
+                return Ok(answers);
+            }
+            binding[id] = object;
+        }
+        let queries = if only.is_some() { &watch.for_one } else { &watch.among_all };
+        for (query, found) in queries.iter().zip(&mut answers) {
+            *found = self.answers(query, &watch.variables, &mut binding, budget)?;
+        }
+        Ok(answers)
     }
 
     /// The instances of a watch that have failed, and when. At the end, more of them have.
@@ -169,7 +178,7 @@ impl<'m> Execution<'m> {
         let mut failed = Vec::new();
         match watch.part.modality {
             Modality::AtEnd(_) if is_end => {
-                let instances = self.instances(watch, &watch.first, budget)?;
+                let [instances, _] = self.instances(watch, None, budget)?;
                 failed.extend(instances.into_iter().map(|instance| (instance, Moment::End)));
             }
             Modality::Sometime(_) if is_end => {
@@ -251,16 +260,17 @@ impl<'m> Execution<'m> {
     }
 }
 
-/// Moves the automata, given the answers to a watch's queries. Says whether one has just broken.
+/// Moves the automata of a watch, or `only` one of them. Says whether one has just broken.
 fn advance(
     modality: &Modality,
     marks: &mut Marks,
-    first: Vec<Vec<ObjectId>>,
-    second: Vec<Vec<ObjectId>>,
+    only: Option<&[ObjectId]>,
+    [first, second]: Answers,
     now: Moment,
 ) -> bool {
     if let Modality::AtMostOnce(_) = modality {
-        for (instance, mark) in marks.iter_mut() {
+        let end = only.map_or(Bound::Unbounded, Bound::Included);
+        for (instance, mark) in marks.range_mut::<[ObjectId], _>((end, end)) {
             if *mark == Mark::Holding && first.binary_search(instance).is_err() {
                 *mark = Mark::Over;
             }

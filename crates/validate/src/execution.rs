@@ -9,6 +9,7 @@ use shakey_pddl::{
     Variables,
 };
 
+use crate::alarms::Alarms;
 use crate::constraints::{Marks, Watch};
 use crate::derived::Derived;
 use crate::effects::{Changes, Chooser, Clause, Scope};
@@ -32,6 +33,7 @@ pub struct Execution<'m> {
     pub(crate) ledger: Ledger,
     /// One for each trajectory operator in the constraints.
     pub(crate) watches: Arc<Vec<Watch<'m>>>,
+    pub(crate) alarms: Alarms,
     /// For each watch, what the states so far mean to it.
     pub(crate) marks: Vec<Marks>,
     /// If present, it receives all that a step changes in the database.
@@ -84,6 +86,7 @@ impl<'m> Execution<'m> {
             changes: Changes::new(),
             ledger: Ledger { steps: 0, cost, ignored: index_vec![0; model.preferences.len()] },
             watches: Arc::default(),
+            alarms: Alarms::default(),
             marks: Vec::new(),
             journal: None,
         };

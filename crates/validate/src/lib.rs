@@ -3,6 +3,7 @@
 //! Nothing here is shared with the grounder, so a fault in either shows up as a disagreement. The
 //! state is a small database with one relation per predicate, and conditions are queries on it.
 
+mod alarms;
 mod constraints;
 mod course;
 mod derived;

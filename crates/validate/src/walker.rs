@@ -94,7 +94,7 @@ impl<'m> Walker<'m> {
 
     /// Shows the constraints the state that [`Self::set`] and [`Self::set_value`] have made.
     pub fn record(&mut self, budget: &mut Budget) -> Result<(), Stop> {
-        self.tentatively(|this| this.execution.watch_state(|_| true, budget), |_| true).map(drop)
+        self.tentatively(|this| this.execution.watch_state(budget), |_| true).map(drop)
     }
 
     /// Fails if the states so far have broken a constraint for good.

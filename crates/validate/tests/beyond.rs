@@ -176,3 +176,26 @@ fn a_violation_costs_what_it_takes_from_the_metric() {
         );
     }
 }
+
+#[test]
+fn work_grows_linearly_with_the_constraints_and_the_plan() {
+    let domain = "(define (domain lamps) (:predicates (on ?x) (wired ?x))
+        (:action wire :parameters (?x) :effect (wired ?x))
+        (:action light :parameters (?x) :effect (on ?x)))";
+    let work = |count: usize| {
+        let each = |text: &str| -> String {
+            (0..count).map(|index| text.replace('#', &index.to_string())).collect()
+        };
+        let problem = format!(
+            "(define (problem p) (:domain lamps) (:objects {}) (:init) (:goal (and))
+               (:constraints (and {} (forall (?x) (and (sometime (on ?x)) (at-most-once (on ?x)))))))",
+            each("l# "),
+            each("(sometime-before (on l#) (wired l#))"),
+        );
+        let (model, budget) = (model(domain, &problem), &mut Budget::default());
+        let plan = read_plan(&model, 0.into(), &each("(wire l#) (light l#)"), budget).unwrap();
+        assert!(score(&model, &plan.steps, None, budget).unwrap().is_ok());
+        budget.work()
+    };
+    assert!(work(1000) < 11 * work(100));
+}
