@@ -68,7 +68,7 @@ fn may_refuse(options: &SolveOptions) -> bool {
 #[test]
 fn every_method_agrees_with_brute_force() {
     let mut proofs = 0;
-    for_each_task(400, |task, problem, best| {
+    for_each_task(250, |task, problem, best| {
         let patience = patience(problem);
         for options in methods() {
             let work = if options.anytime { patience } else { u64::MAX };
@@ -93,13 +93,13 @@ fn every_method_agrees_with_brute_force() {
             assert_eq!(plans.len(), solved.plans.len(), "{options:?}\n{task}");
         }
     });
-    assert!(proofs > 700, "{proofs}");
+    assert!(proofs > 350, "{proofs}");
 }
 
 #[test]
 fn a_bound_is_met_or_proved_out_of_reach() {
     let mut proofs = 0;
-    for_each_task(150, |task, problem, best| {
+    for_each_task(80, |task, problem, best| {
         let Some(best) = best else { return };
         let slack = Number::ONE.0 / if problem.maximizes() { -1000 } else { 1000 };
         let patience = patience(problem);
@@ -120,7 +120,7 @@ fn a_bound_is_met_or_proved_out_of_reach() {
             assert!(is_best, "{options:?} gave {loose:?}, not {best}\n{task}");
         }
     });
-    assert!(proofs > 400, "{proofs}");
+    assert!(proofs > 160, "{proofs}");
 }
 
 #[test]

@@ -103,7 +103,7 @@ impl Run<'_> {
         if self.options.search == Some(Search::Symbolic)
             && let Err(feature) = shakey_symbolic::supports(&grounding.task)
         {
-            return Err(self.problem.misfit("symbolic search", &feature.to_string(), None));
+            return Err(self.problem.misfit("symbolic search", feature, None));
         }
         Ok(())
     }
