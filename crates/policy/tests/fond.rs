@@ -162,6 +162,21 @@ fn too_many_outcomes_become_a_chain() {
     assert_eq!(check(&lamps(9, one_broken), &"one broken"), [false, false]);
 }
 
+#[test]
+fn independent_retries_need_one_rule() {
+    let domain = "(define (domain coins) (:requirements :adl :non-deterministic)
+        (:predicates (heads ?c))
+        (:action toss :effect (forall (?c) (when (not (heads ?c)) (oneof (heads ?c) (and))))))";
+    let coins: String = (0..30).map(|coin| format!(" c{coin}")).collect();
+    let problem = format!(
+        "(define (problem p) (:domain coins) (:objects{coins}) (:init)
+            (:goal (forall (?c) (heads ?c))))"
+    );
+    let (task, verdict) = solve(&model(domain, &problem), Demand::StrongCyclic);
+    let Verdict::Policy { rules, .. } = verdict else { panic!("every coin lands heads at last") };
+    assert_eq!(rules.iter().filter_map(|rule| task.step(rule.action)).count(), 1);
+}
+
 /// Each move may end with a flat tyre. The short road has no spares, and the long one has.
 #[test]
 fn a_policy_needs_no_rule_for_each_state() {

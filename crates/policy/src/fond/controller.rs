@@ -13,6 +13,9 @@ use shakey_task::{FactId, OpId, PathCost, Space, State};
 
 use crate::{Matcher, Regression, Rule, Uncertain};
 
+/// No more nodes than this are listed once a limit has passed.
+const MAX_DRAFT: usize = 5_000;
+
 define_index_type! { pub(super) struct NodeId = u32; }
 
 /// One outcome of a node's action.
@@ -141,11 +144,6 @@ impl<'a> Controller<'a> {
         }
     }
 
-    /// Whether the invariants hold, as they do unless the last [`Self::link`] was stopped.
-    pub(super) fn is_settled(&self) -> bool {
-        self.owed.is_empty()
-    }
-
     pub(super) fn is_alive(&self, node: NodeId) -> bool {
         self.nodes[node].is_alive
     }
@@ -195,6 +193,11 @@ impl<'a> Controller<'a> {
         let height = |node: NodeId| heights[node].filter(|_| is_strong);
         reached.sort_unstable_by_key(|&node| (height(node), self.nodes[node].rank, node));
         (self.unshadowed(&reached), is_strong)
+    }
+
+    /// The rules after a stop, if the invariants hold and they can be listed at once.
+    pub(super) fn draft(&self, start: &State) -> Option<Vec<Rule>> {
+        (self.owed.is_empty() && self.nodes.len() <= MAX_DRAFT).then(|| self.rules(start).0)
     }
 
     /// The rules of `nodes`, without those whose condition implies that of an earlier one.

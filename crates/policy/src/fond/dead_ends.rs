@@ -151,13 +151,17 @@ impl<'a> DeadEnds<'a> {
             self.plainest = Some(values);
         }
         self.known.push(exits.iter().copied());
+        let sets: Vec<_> = exits.chunk_by(|&a, &b| self.var(a) == self.var(b)).collect();
         for op in ops {
             budget.tick(self.space.effect_work() * 20)?;
             if self.enters(op, &exits) {
-                let is_kept = |&exit: &FactId| self.of(&operators.effects[op], exit).is_empty();
-                self.forbid(op, exits.iter().copied().filter(is_kept).collect());
+                let is_kept = |set: &&&[FactId]| self.of(&operators.effects[op], set[0]).is_empty();
+                let kept: Vec<_> =
+                    sets.iter().filter(is_kept).copied().flatten().copied().collect();
                 let rivals = self.bans.get(&self.task.action(op)).map_or(0, Vec::len);
-                budget.tick(30 * (exits.len() + rivals) as Work)?;
+                let work = 30 * (kept.len() + rivals) as Work;
+                self.forbid(op, kept);
+                budget.tick(work)?;
             }
         }
         Ok(())

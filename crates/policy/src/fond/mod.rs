@@ -63,7 +63,7 @@ pub struct Solver<'a> {
     dead_ends: DeadEnds<'a>,
     /// The rules of the first plan, once there is one.
     lucky: Option<Vec<Rule>>,
-    /// The work that one outcome may take before it is put off.
+    /// The work that the plan for one outcome may take before it is put off.
     patience: Work,
 }
 
@@ -78,6 +78,15 @@ enum Walk {
     Learned,
     /// The start is a dead end.
     Hopeless,
+}
+
+/// What there is to do in a state.
+enum Found {
+    Node(NodeId),
+    /// It is in a known region of dead ends.
+    DeadEnd,
+    /// The search for a plan was put off.
+    TooHard,
 }
 
 impl<'a> Solver<'a> {
@@ -114,9 +123,8 @@ impl<'a> Solver<'a> {
 
     /// The rules so far. If there are any, some run that follows them reaches the goal.
     pub fn rules(&self) -> Vec<Rule> {
-        let (rules, _) = self.controller.rules(&self.start);
-        let is_usable = self.controller.is_settled() && !rules.is_empty();
-        if is_usable { rules } else { self.lucky.clone().unwrap_or_default() }
+        let rules = self.controller.draft(&self.start);
+        rules.filter(|rules| !rules.is_empty()).or_else(|| self.lucky.clone()).unwrap_or_default()
     }
 
     /// Facts from which no run reaches the goal, if an outcome has been seen to lead there.
@@ -156,11 +164,9 @@ impl<'a> Solver<'a> {
     /// first, so that later plans join nodes whose conditions are final.
     fn walk(&mut self, planner: &Planner, budget: &mut Budget) -> Result<Walk, Stop> {
         self.controller.sweep(budget)?;
-        let before = budget.work();
-        let Some(root) = self.handle(&self.start.clone(), None, planner, budget)? else {
+        let Found::Node(root) = self.handle(&self.start.clone(), None, planner, budget)? else {
             return Ok(Walk::Hopeless);
         };
-        self.patience = self.patience.max(2 * (budget.work() - before));
         self.lucky.get_or_insert_with(|| self.controller.rules(&self.start).0);
         let (mut open, mut walk, mut has_put_off) = (Vec::new(), Walk::Closed, false);
         self.controller.visit(root, &mut open);
@@ -174,14 +180,14 @@ impl<'a> Solver<'a> {
             }
             walk = Walk::Changed;
             let state = self.controller.successor(edge);
-            match budget.attempt(self.patience, |b| self.handle(&state, Some(edge), planner, b))? {
-                // An easier outcome may show that this one need never be faced.
-                None => has_put_off = true,
-                Some(Some(next)) => {
+            match self.handle(&state, Some(edge), planner, budget)? {
+                Found::Node(next) => {
                     self.controller.link(edge, next, budget)?;
                     open.push(edge);
                 }
-                Some(None) => self.retreat(edge, &state),
+                Found::DeadEnd => self.retreat(edge, &state),
+                // An easier outcome may show that this one need never be faced.
+                Found::TooHard => has_put_off = true,
             }
             if self.dead_ends.has_news() {
                 // A new planner is dear, so first learn all that comes cheaply.
@@ -193,31 +199,41 @@ impl<'a> Solver<'a> {
         Ok(walk)
     }
 
-    /// A node for `state`, which comes by `edge`. With `None`, it is among the known dead ends.
+    /// Finds out what to do in `state`, which comes by `edge` unless it is the start.
     fn handle(
         &mut self,
         state: &State,
         edge: Option<Edge>,
         planner: &Planner,
         budget: &mut Budget,
-    ) -> Result<Option<NodeId>, Stop> {
+    ) -> Result<Found, Stop> {
         budget.tick(self.controller.find_work() + self.dead_ends.find_work())?;
         if self.dead_ends.find(state).is_some() {
-            return Ok(None);
+            return Ok(Found::DeadEnd);
         } else if let Some(node) = self.controller.find(state) {
-            return Ok(Some(node));
+            return Ok(Found::Node(node));
+        } else if let Some(edge) = edge
+            && let Some(plan) = planner.rejoin(state, self.controller.intended(edge), budget)?
+        {
+            return self.adopt(state, &plan, budget).map(Found::Node);
+        } else if self.dead_ends.recognise(state, planner, budget)? {
+            return Ok(Found::DeadEnd);
         }
-        let mut plan = match edge {
-            Some(edge) => planner.rejoin(state, self.controller.intended(edge), budget)?,
-            None => None,
+        let before = budget.work();
+        let answer = match edge {
+            Some(_) => budget.attempt(self.patience, |budget| planner.finish(state, budget))?,
+            None => Some(planner.finish(state, budget)?),
         };
-        if plan.is_none() && !self.dead_ends.recognise(state, planner, budget)? {
-            plan = planner.finish(state, budget)?;
-            if plan.is_none() {
-                self.dead_ends.add_single(state, planner, budget)?;
+        match answer {
+            Some(Some(plan)) => {
+                self.patience = self.patience.max(2 * (budget.work() - before));
+                self.adopt(state, &plan, budget).map(Found::Node)
             }
+            Some(None) => {
+                self.dead_ends.add_single(state, planner, budget).map(|()| Found::DeadEnd)
+            }
+            None => Ok(Found::TooHard),
         }
-        plan.map(|plan| self.adopt(state, &plan, budget)).transpose()
     }
 
     /// Follows `plan` until the controller knows what to do, and regresses that part into it.

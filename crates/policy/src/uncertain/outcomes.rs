@@ -3,7 +3,7 @@
 use fixedbitset::FixedBitSet;
 use index_vec::IndexVec;
 use shakey_budget::{Budget, Stop, Work};
-use shakey_task::{Cost, FactId, OpId, Task, VarId};
+use shakey_task::{Conditional, Cost, FactId, OpId, Task, VarId};
 
 /// An operator is split into at most this many outcomes. Past that, it keeps its coins.
 const MAX_OUTCOMES: usize = 256;
@@ -71,10 +71,23 @@ impl Resolver<'_> {
         let Task { variables, operators, .. } = self.task;
         let matters = |fact: &FactId| self.kept[variables.var(*fact).index()];
         let conditional = operators.conditional[op].iter().filter(|effect| matters(&effect.then));
+        let mut written: Vec<_> = operators.possible_effects(op).collect();
+        written.sort_unstable();
+        // "Set it unless it is set" need not ask, and then regression need not tell the cases apart.
+        let loosen = |effect: &Conditional<FactId>| {
+            let mut condition = operators.condition(effect).to_vec();
+            let values = variables.facts(variables.var(effect.then));
+            if values.len() == 2 && condition.len() > 1 {
+                let is_undone = |fact: &FactId| written.binary_search(fact).is_ok();
+                let opposite = values.filter(|&it| it != effect.then).find(|it| !is_undone(it));
+                condition.retain(|&fact| Some(fact) != opposite);
+            }
+            (condition, effect.then)
+        };
         let surcharges = operators.surcharges[op].iter();
         Change {
             effects: operators.effects[op].iter().copied().filter(matters).collect(),
-            conditional: conditional.map(|e| (operators.condition(e).to_vec(), e.then)).collect(),
+            conditional: conditional.map(loosen).collect(),
             cost: operators.costs[op],
             surcharges: surcharges.map(|c| (operators.condition(c).to_vec(), c.then)).collect(),
         }
