@@ -60,7 +60,7 @@ impl Search<'_, '_> {
             let solve = |&op: &OpId| {
                 let mut next = State::default();
                 self.controller.space.successor(state, op, &mut next);
-                self.controller.find(&next).ok_or(next)
+                self.controller.find(&next).ok_or_else(|| Box::new(next))
             };
             match outcomes.iter().map(solve).collect::<Result<Vec<_>, _>>() {
                 Ok(targets) => {
@@ -71,7 +71,7 @@ impl Search<'_, '_> {
                     has_solved = true;
                 }
                 Err(next) if self.seen.insert(next.packed().into()) => {
-                    stack.push(self.expand(next, budget)?);
+                    stack.push(self.expand(*next, budget)?);
                 }
                 Err(_) => _ = options.pop(),
             }

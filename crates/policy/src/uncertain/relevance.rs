@@ -5,7 +5,7 @@
 use fixedbitset::FixedBitSet;
 use index_vec::IndexVec;
 use shakey_budget::{Budget, Stop};
-use shakey_task::{FactId, Lists, OpId, Query, Task, VarId};
+use shakey_task::{Lists, OpId, Query, Task, VarId};
 
 pub(super) struct Relevant {
     /// No coin is among them.
@@ -22,7 +22,7 @@ pub(super) fn find(
 ) -> Result<Relevant, Stop> {
     let Task { variables, operators, axioms, .. } = task;
     // For each variable: the action that writes it, unless an axiom does, and on what condition.
-    let mut writes: Vec<(usize, (Option<usize>, &[FactId]))> = Vec::new();
+    let mut writes = Vec::new();
     let var = |fact| variables.var(fact).index();
     for (action, outcomes) in siblings.iter().enumerate() {
         for &(op, _) in outcomes {
