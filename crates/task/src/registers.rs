@@ -3,6 +3,8 @@
 //! A fluent whose values are all multiples of one fraction takes one word, which counts them.
 //! Any other takes four, for a reduced fraction. Equal values thus have equal words.
 
+use std::ops::Range;
+
 use index_vec::IndexVec;
 use num_integer::Integer;
 use num_traits::ToPrimitive;
@@ -66,6 +68,12 @@ impl Registers {
     /// The word of a fluent that has just one. As an `i64`, it grows with the value.
     pub fn word(&self, fluent: FluentId) -> Option<usize> {
         self.places[fluent].scale.map(|_| self.places[fluent].word)
+    }
+
+    /// All the words of a fluent.
+    pub(crate) fn words(&self, fluent: FluentId) -> Range<usize> {
+        let Place { word, scale } = self.places[fluent];
+        word..word + if scale.is_some() { 1 } else { 4 }
     }
 
     pub fn value(&self, words: &[u64], fluent: FluentId) -> Rational {

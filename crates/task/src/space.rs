@@ -146,14 +146,15 @@ impl<'a> Space<'a> {
         fired.clear();
         self.for_each_effect(state, op, |fact| fired.push(fact));
         if let Some(calculator) = &self.calculator {
-            let State { words, stored, updated, .. } = state;
-            words[..*stored].clone_into(updated);
-            calculator.apply(self.task, &self.layout, words, op, updated);
-            words[..*stored].copy_from_slice(updated);
+            calculator.advance(self.task, &self.layout, &mut state.words, op, &mut state.updated);
         }
         fired.iter().for_each(|&fact| self.layout.set(&mut state.words, fact));
         state.fired = fired;
-        self.derive(state);
+        let revise = |it: &Calculator| it.revise(self.task, &self.layout, &mut state.words, op);
+        match self.calculator.as_ref().and_then(revise) {
+            Some(()) => self.apply_axioms(state),
+            None => self.derive(state),
+        }
         cost
     }
 
@@ -171,7 +172,8 @@ impl<'a> Space<'a> {
 
     /// The work of one [`Self::load`].
     pub fn load_work(&self) -> Work {
-        self.copy_work() + self.derive_work()
+        let comparisons = self.calculator.as_ref().map_or(0, |calculator| calculator.derive_work);
+        self.copy_work() + self.axiom_work() + comparisons
     }
 
     /// The work of one [`Self::apply`], on average and with the copy.
@@ -181,7 +183,8 @@ impl<'a> Space<'a> {
 
     /// The work of one [`Self::advance`], on average.
     pub fn advance_work(&self) -> Work {
-        self.effect_work() + self.derive_work()
+        let comparisons = self.calculator.as_ref().map_or(0, |calculator| calculator.revise_work);
+        self.effect_work() + self.axiom_work() + comparisons
     }
 
     /// The work of one [`Self::for_each_effect`], on average.
@@ -196,9 +199,8 @@ impl<'a> Space<'a> {
         (5 + self.layout.width() / 2) as Work
     }
 
-    fn derive_work(&self) -> Work {
-        let comparisons = self.calculator.as_ref().map_or(0, |calculator| calculator.derive_work);
-        (self.task.axioms.bodies.items().len() + self.task.axioms.heads.len()) as Work + comparisons
+    fn axiom_work(&self) -> Work {
+        (self.task.axioms.bodies.items().len() + self.task.axioms.heads.len()) as Work
     }
 
     #[inline]
@@ -217,6 +219,11 @@ impl<'a> Space<'a> {
         if let Some(calculator) = &self.calculator {
             calculator.derive(self.task, &self.layout, &mut state.words);
         }
+        self.apply_axioms(state);
+    }
+
+    #[inline]
+    fn apply_axioms(&self, state: &mut State) {
         if let Some(deriver) = &self.deriver {
             deriver.derive(
                 &self.task.axioms.heads,

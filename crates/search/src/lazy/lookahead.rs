@@ -3,6 +3,7 @@
 //! Each fact of the relaxed plan is wanted once, and any applicable operator may achieve it. A
 //! step that moves a quantity is repeated as often as the plan says.
 
+use rustc_hash::FxHashMap;
 use shakey_budget::{Budget, Stop, Work};
 use shakey_heuristics::relaxation::RelaxedStep;
 use shakey_task::{Cost, FactId, OpId, PathCost, Space, State};
@@ -47,8 +48,10 @@ pub(super) struct Lookahead {
     /// How many candidates read each variable.
     readers: Vec<u32>,
     is_used: Vec<bool>,
-    /// The operators that move quantities, each with its fact and the repetitions left.
+    /// The steps that move quantities and are not known to be done, the first at the end.
     moves: Vec<RelaxedStep>,
+    /// How often each operator has been applied as a move.
+    repeated: FxHashMap<OpId, u32>,
 }
 
 impl Lookahead {
@@ -61,6 +64,7 @@ impl Lookahead {
             candidates: Vec::new(),
             readers: vec![0; variables.len()],
             moves: Vec::new(),
+            repeated: FxHashMap::default(),
             is_used: vec![false; variables.len()],
         }
     }
@@ -89,6 +93,8 @@ impl Lookahead {
         self.moves.extend(plan.iter().filter(|step| step.repeats > 0));
         self.moves
             .sort_by_key(|step| if self.style == Style::Deep { !step.level } else { step.level });
+        self.moves.reverse();
+        self.repeated.clear();
         path.clear();
         let mut cost = 0;
         loop {
@@ -115,11 +121,15 @@ impl Lookahead {
         budget: &mut Budget,
     ) -> Result<PathCost, Stop> {
         let space = instance.space;
-        budget.tick(5 * self.moves.len() as Work)?;
-        let is_due = |step: &&RelaxedStep| step.repeats > 0 && space.is_applicable(state, step.op);
-        let Some(&RelaxedStep { op, repeats, .. }) = self.moves.iter().find(is_due) else {
-            return Ok(0);
+        let left = |step: &RelaxedStep| {
+            step.repeats.saturating_sub(self.repeated.get(&step.op).copied().unwrap_or(0))
         };
+        while self.moves.pop_if(|step| left(step) == 0).is_some() {}
+        let is_due = |step: &RelaxedStep| space.is_applicable(state, step.op) && left(step) > 0;
+        let due = self.moves.iter().rposition(is_due);
+        budget.tick(5 * (self.moves.len() - due.unwrap_or(0)) as Work)?;
+        let Some(step) = due.map(|due| &self.moves[due]) else { return Ok(0) };
+        let (op, repeats) = (step.op, left(step));
         let (mut times, mut cost) = (0, 0);
         while times < repeats && space.is_applicable(state, op) && !instance.is_goal(state) {
             cost += PathCost::from(space.advance(state, op));
@@ -127,9 +137,7 @@ impl Lookahead {
             path.push(op);
             budget.tick(10 + space.advance_work())?;
         }
-        for step in self.moves.iter_mut().filter(|step| step.op == op) {
-            step.repeats = step.repeats.saturating_sub(times);
-        }
+        *self.repeated.entry(op).or_default() += times;
         Ok(cost)
     }
 
