@@ -35,7 +35,7 @@ pub(super) fn search(old: &OldPlan, relaxation: &Relaxation, budget: &mut Budget
             plan.push(op);
             is_on_track = needs.conflicts[place] == needs.conflicts[place + 1];
             place += 1;
-            budget.tick(space.load_work() + space.apply_work())?;
+            budget.tick(10 + space.advance_work())?;
         } else if place == steps.len() && old.instance.is_goal(&state) {
             return Ok(Some(plan));
         } else {

@@ -3,10 +3,13 @@
 //!
 //! The estimate counts flaws: the needs of the remainder that the state does not meet, and the
 //! remainder's conflicts. It follows from the parent's, so a successor is built only in its turn.
+//!
+//! Along a run of kept steps, wide states are stored only now and then, and the others are found
+//! again from there. A long plan over many variables thus takes linear time and memory.
 
 use rustc_hash::FxHashMap;
 use shakey_budget::{Budget, MILLISECOND, Stop, Work};
-use shakey_task::{OpId, State, VarId};
+use shakey_task::{FactId, OpId, State, VarId};
 
 use super::OldPlan;
 use super::needs::Needs;
@@ -20,10 +23,12 @@ const PATIENCE: Work = MILLISECOND / 2;
 
 /// The smallest repair of fewer than `bound` edits that `ration` work finds.
 pub(super) fn search(old: &OldPlan, bound: u32, ration: Work, budget: &mut Budget) -> Answer {
+    let space = old.instance.space;
     let mut edits = Edits {
         old,
         needs: Needs::new(old, budget)?,
-        registry: Registry::new(old.instance.space, 0),
+        registry: Registry::new(space, 0),
+        stride: 1 + (space.load_work() / (8 * space.advance_work())) as u32,
         fewest: FxHashMap::default(),
         visits: Vec::new(),
         best: None,
@@ -31,7 +36,8 @@ pub(super) fn search(old: &OldPlan, bound: u32, ration: Work, budget: &mut Budge
         start: budget.work(),
         end: Work::MAX,
         state: State::default(),
-        child: Vec::new(),
+        current: None,
+        effects: Vec::new(),
         ops: Vec::new(),
         vars: Vec::new(),
     };
@@ -47,6 +53,12 @@ enum Move {
     Insert(OpId),
     /// Stands for all insertions, which are listed only if keeping steps leads nowhere.
     Branch,
+}
+
+impl Move {
+    fn applied(self) -> Option<OpId> {
+        if let Self::Keep(op) | Self::Insert(op) = self { Some(op) } else { None }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -87,16 +99,20 @@ struct Edits<'a> {
     old: &'a OldPlan<'a>,
     needs: Needs<'a>,
     registry: Registry,
+    /// A state that a kept step leads to is stored if its place is a multiple of this.
+    stride: u32,
     /// The fewest edits with which each state has been reached at each place.
     fewest: FxHashMap<(StateId, u32), u32>,
-    visits: Vec<(Node, StateId)>,
+    visits: Vec<(Node, Option<StateId>)>,
     best: Option<Vec<OpId>>,
     bound: u32,
     /// The budget's work when the search began, and when it is to end.
     start: Work,
     end: Work,
     state: State,
-    child: Vec<u64>,
+    /// The visit that `state` belongs to.
+    current: Option<u32>,
+    effects: Vec<FactId>,
     ops: Vec<OpId>,
     vars: Vec<VarId>,
 }
@@ -128,10 +144,10 @@ impl Graph for Edits<'_> {
         budget: &mut Budget,
     ) -> Result<(), Stop> {
         let (old, space) = (self.old, self.old.instance.space);
-        self.enter(node);
+        self.enter(node, budget)?;
         if node.via == Move::Branch {
             let mut ops = std::mem::take(&mut self.ops);
-            space.applicable(&self.state, &mut ops);
+            budget.tick(space.applicable(&self.state, &mut ops))?;
             children.extend(ops.iter().map(|&op| self.child(node.parent, Move::Insert(op))));
             self.ops = ops;
         } else if let Some(visit) = self.visit(node, budget)? {
@@ -150,61 +166,83 @@ impl Graph for Edits<'_> {
             children.push(Node { parent: visit, via: Move::Branch, ..*node });
         }
         budget.counts.generated += children.len() as u64;
-        budget
-            .tick(2 * space.load_work() + children.len() as Work * (80 + 3 * space.apply_work()))?;
+        budget.tick(children.len() as Work * (95 + 3 * space.effect_work()))?;
         children.retain(|child| child.least_edits() < self.bound);
         Ok(())
     }
 }
 
 impl Edits<'_> {
-    fn enter(&mut self, node: &Node) {
-        let instance = self.old.instance;
+    fn enter(&mut self, node: &Node, budget: &mut Budget) -> Result<(), Stop> {
+        let space = self.old.instance.space;
         if node.via == Move::Start {
-            return self.state.clone_from(&instance.start);
+            self.state.clone_from(&self.old.instance.start);
+            return Ok(());
         }
-        instance
-            .space
-            .load(&mut self.state, self.registry.packed(self.visits[node.parent as usize].1));
-        if let Move::Keep(op) | Move::Insert(op) = node.via {
-            instance.space.advance(&mut self.state, op);
+        // The way here from the nearest state at hand, backwards.
+        self.ops.clear();
+        self.ops.extend(node.via.applied());
+        let mut visit = node.parent;
+        while self.current != Some(visit) {
+            let (earlier, stored) = self.visits[visit as usize];
+            if let Some(id) = stored {
+                space.load(&mut self.state, self.registry.packed(id));
+                budget.tick(space.load_work())?;
+                break;
+            }
+            self.ops.extend(earlier.via.applied());
+            visit = earlier.parent;
         }
+        self.ops.iter().rev().for_each(|&op| _ = space.advance(&mut self.state, op));
+        self.current = node.via.applied().is_none().then_some(node.parent);
+        budget.tick(self.ops.len() as Work * space.advance_work())
     }
 
-    /// Records the node, unless its state and place have been reached with no more edits.
+    /// Records the node, unless its state and place are known to be reached with no more edits.
     fn visit(&mut self, node: &Node, budget: &mut Budget) -> Result<Option<u32>, Stop> {
-        let (id, _) =
-            self.registry.insert(self.state.packed(), hash(self.state.packed()), budget)?;
-        let fewest = self.fewest.entry((id, node.place)).or_insert(u32::MAX);
-        if node.edits >= *fewest {
-            return Ok(None);
+        let mut stored = None;
+        if !matches!(node.via, Move::Keep(_)) || node.place.is_multiple_of(self.stride) {
+            let packed = self.state.packed();
+            budget.tick(packed.len() as Work)?;
+            let (id, _) = self.registry.insert(packed, hash(packed), budget)?;
+            let fewest = self.fewest.entry((id, node.place)).or_insert(u32::MAX);
+            if node.edits >= *fewest {
+                return Ok(None);
+            }
+            (*fewest, stored) = (node.edits, Some(id));
         }
-        *fewest = node.edits;
-        self.visits.push((*node, id));
-        Ok(Some(self.visits.len() as u32 - 1))
+        self.current = Some(self.visits.len() as u32);
+        self.visits.push((*node, stored));
+        Ok(self.current)
     }
 
     /// The successor of the current state, which is that of the visit `parent`.
     fn child(&mut self, parent: u32, via: Move) -> Node {
         let (space, from) = (self.old.instance.space, self.visits[parent as usize].0);
         let (before, mut after) = (from.place as usize, from.place as usize);
-        self.state.packed().clone_into(&mut self.child);
-        self.vars.clear();
-        if let Move::Keep(op) | Move::Insert(op) = via {
-            space.for_each_effect(&self.state, op, |fact| {
-                space.layout.set(&mut self.child, fact);
-                self.vars.push(space.task.variables.var(fact));
-            });
+        let var_of = |fact: &FactId| space.task.variables.var(*fact);
+        self.effects.clear();
+        if let Some(op) = via.applied() {
+            space.for_each_effect(&self.state, op, |fact| self.effects.push(fact));
         }
+        // The sort is stable, so the last write to each variable stays the last.
+        self.effects.sort_by_key(var_of);
+        self.vars.clear();
+        self.vars.extend(self.effects.iter().map(var_of));
         if let Move::Keep(_) | Move::Drop(_) = via {
             self.vars.extend(&self.needs.touched[before]);
             after += 1;
         }
         self.vars.sort_unstable();
         self.vars.dedup();
-        let unmet = |place, state: &[u64]| {
-            self.vars.iter().filter_map(|&var| self.needs.unmet(var, place, state)).count() as u32
+        let is_unmet_after = |&&var: &&VarId| {
+            let earlier = &self.effects[..self.effects.partition_point(|it| var_of(it) <= var)];
+            let written = earlier.last().copied().filter(|it| var_of(it) == var);
+            let fact = written.unwrap_or_else(|| space.layout.fact(&self.state, var));
+            self.needs.of(var, after).is_some_and(|needed| needed != fact)
         };
+        let unmet_after = self.vars.iter().filter(is_unmet_after).count() as u32;
+        let unmet = self.vars.iter().filter_map(|&var| self.needs.unmet(var, before, &self.state));
         let last_edit = if let Move::Keep(_) = from.via { from.last_edit } else { parent };
         Node {
             parent,
@@ -212,7 +250,7 @@ impl Edits<'_> {
             last_edit,
             place: after as u32,
             edits: from.edits + u32::from(self.is_change(via, last_edit)),
-            unmet: from.unmet + unmet(after, &self.child) - unmet(before, &self.state),
+            unmet: from.unmet + unmet_after - unmet.count() as u32,
             conflicts: self.needs.conflicts[after],
         }
     }
@@ -241,9 +279,7 @@ impl Edits<'_> {
         let mut plan = Vec::new();
         while visit != 0 {
             let node = &self.visits[visit as usize].0;
-            if let Move::Keep(op) | Move::Insert(op) = node.via {
-                plan.push(op);
-            }
+            plan.extend(node.via.applied());
             visit = node.parent;
         }
         plan.reverse();

@@ -46,7 +46,7 @@ impl OldPlan<'_> {
     fn new_ending(&self, relaxation: &Relaxation, budget: &mut Budget) -> Answer {
         let (space, mut rest, mut plan) = (self.instance.space, self.instance.clone(), Vec::new());
         for &step in self.steps {
-            budget.tick(space.load_work() + space.apply_work())?;
+            budget.tick(10 + space.advance_work())?;
             if let Some(op) = self.applicable(step, &rest.start) {
                 space.advance(&mut rest.start, op);
                 plan.push(op);

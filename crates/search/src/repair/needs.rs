@@ -73,14 +73,17 @@ fn uses(old: &OldPlan, budget: &mut Budget) -> Result<Vec<Use>, Stop> {
     let is_basic =
         |&fact: &FactId| space.task.variables.layer(space.task.variables.var(fact)).is_none();
     for (&step, place) in old.steps.iter().zip(0..) {
-        budget.tick(200 + 2 * space.load_work() + 3 * space.apply_work())?;
+        budget.tick(225 + 3 * space.advance_work())?;
         let is_shared =
             |fact: &FactId| old.cases(step).all(|op| operators.preconditions[op].contains(fact));
         let shared =
             operators.preconditions[step].iter().copied().filter(is_shared).filter(is_basic);
-        state.packed().clone_into(&mut packed);
-        shared.clone().for_each(|fact| space.layout.set(&mut packed, fact));
-        space.load(&mut state, &packed);
+        if !shared.clone().all(|fact| space.layout.holds(&state, fact)) {
+            state.packed().clone_into(&mut packed);
+            shared.clone().for_each(|fact| space.layout.set(&mut packed, fact));
+            space.load(&mut state, &packed);
+            budget.tick(space.load_work())?;
+        }
 
         let op = old.applicable(step, &state).unwrap_or(step);
         let conditions = operators.conditional[op].iter().map(|effect| operators.condition(effect));

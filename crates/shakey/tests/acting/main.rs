@@ -5,3 +5,4 @@ mod delivery;
 mod library;
 mod random;
 mod reference;
+mod wide;
