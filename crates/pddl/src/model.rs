@@ -2,6 +2,7 @@
 //!
 //! Names are lower case, and every table is in order of declaration.
 
+use ecow::EcoString;
 use index_vec::{IndexVec, define_index_type};
 
 use crate::{Arithmetic, Comparator, Number, Span};
@@ -60,7 +61,8 @@ pub struct Type {
 /// A constant or an object.
 #[derive(Clone, Debug)]
 pub struct Object {
-    pub name: Box<str>,
+    /// A short name takes no block of its own, which halves the memory of a long list of objects.
+    pub name: EcoString,
     pub span: Span,
 }
 

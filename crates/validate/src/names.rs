@@ -1,6 +1,9 @@
 //! Turns the words of steps and atoms into ids.
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use shakey_pddl::{
     Action, ActionId, Diagnostic, FileId, FunctionId, Model, ObjectId, PredicateId, Quoted, Span,
     Step, Variable, did_you_mean,
@@ -15,7 +18,8 @@ pub struct Names<'m> {
     actions: FxHashMap<&'m str, Vec<ActionId>>,
     predicates: FxHashMap<&'m str, PredicateId>,
     functions: FxHashMap<&'m str, FunctionId>,
-    objects: FxHashMap<&'m str, ObjectId>,
+    /// There may be millions, so their names are not kept a second time.
+    objects: HashTable<ObjectId>,
 }
 
 /// Looks up the words of one text.
@@ -33,12 +37,18 @@ impl<'m> Names<'m> {
         }
         let predicates = model.predicates.iter_enumerated().map(|(id, p)| (&*p.name, id)).collect();
         let functions = model.functions.iter_enumerated().map(|(id, f)| (&*f.name, id)).collect();
-        let objects = model.objects.iter_enumerated().map(|(id, o)| (&*o.name, id)).collect();
+        let mut objects = HashTable::with_capacity(model.objects.len());
+        let hash = |&id: &ObjectId| FxBuildHasher.hash_one(&*model.objects[id].name);
+        model.objects.indices().for_each(|id| _ = objects.insert_unique(hash(&id), id, hash));
         Self { model, actions, predicates, functions, objects }
     }
 
     pub fn object(&self, name: &str) -> Option<ObjectId> {
-        look_up(&self.objects, name).copied()
+        let find = |name: &str| {
+            let is_it = |&id: &ObjectId| &*self.model.objects[id].name == name;
+            self.objects.find(FxBuildHasher.hash_one(name), is_it).copied()
+        };
+        find(name).or_else(|| find(&name.to_ascii_lowercase()))
     }
 
     /// Reads one step, such as `(stack a b)`. An error has no place.
