@@ -169,7 +169,7 @@ impl Bench {
     }
 }
 
-fn build_shakey() -> Result<PathBuf> {
+pub fn build_shakey() -> Result<PathBuf> {
     let build = ["build", "--release", "--package", "shakey-cli", "--target-dir", "target"];
     let status = Command::new(env!("CARGO")).args(build).current_dir(root()).status()?;
     ensure!(status.success(), "shakey does not build");

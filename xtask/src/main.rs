@@ -13,6 +13,7 @@ mod report;
 mod results;
 mod run;
 mod slurm;
+mod speed;
 
 use std::path::Path;
 
@@ -32,6 +33,8 @@ enum Command {
     Smoke(bench::Setup),
     /// Check that Fast Downward finds the same optimal costs on shakey's SAS as on its own
     Formats(checks::Formats),
+    /// Time every command on small and on growing tasks, and rank the gaps to the targets
+    Speed(speed::Speed),
     /// Test the pages of `--report` in headless Chromium
     Browser,
     /// Check and test the Python package
@@ -49,6 +52,7 @@ fn main() -> anyhow::Result<()> {
         Command::CrossCheck(check) => check.run(),
         Command::Smoke(setup) => checks::smoke(setup),
         Command::Formats(formats) => formats.run(),
+        Command::Speed(speed) => speed.run(),
         Command::Browser => browser::test(),
         Command::Python(python) => python.run(),
         Command::Supervise(job) => job.supervise(),

@@ -17,6 +17,7 @@ use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
 use nix::sys::prctl;
 use nix::sys::resource::{Resource, UsageWho, getrusage, setrlimit};
 use nix::sys::signal::{SigSet, Signal, killpg};
+use nix::sys::time::TimeValLike;
 use nix::sys::wait::{Id, WaitPidFlag, waitid, waitpid};
 use nix::unistd::Pid;
 use serde::{Deserialize, Serialize};
@@ -42,6 +43,8 @@ pub struct Measurement {
     /// `None` if a signal ended the command.
     pub exit_code: Option<i32>,
     pub wall_s: f64,
+    /// The user and system time of all processes in the tree.
+    pub cpu_s: f64,
     /// The largest resident set of any process in the tree.
     pub peak_mib: f64,
 }
@@ -85,10 +88,12 @@ impl Job {
             Ok(Event::Interrupted) => bail!("interrupted"),
             Err(_) => start.elapsed(),
         };
-        let peak_kib = getrusage(UsageWho::RUSAGE_CHILDREN)?.max_rss();
+        let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
+        let cpu_s = (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6;
         let (wall_s, peak_mib) =
-            (wall.as_micros() as f64 / 1e6, (peak_kib * 10 / 1024) as f64 / 10.0);
-        println!("{}", serde_json::to_string(&Measurement { exit_code, wall_s, peak_mib })?);
+            (wall.as_micros() as f64 / 1e6, (usage.max_rss() * 10 / 1024) as f64 / 10.0);
+        let measurement = Measurement { exit_code, wall_s, cpu_s, peak_mib };
+        println!("{}", serde_json::to_string(&measurement)?);
         Ok(())
     }
 

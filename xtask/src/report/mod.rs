@@ -117,7 +117,7 @@ fn seconds(text: &str) -> Result<Range<f64>> {
 }
 
 /// A Markdown table.
-fn table<'a>(
+pub fn table<'a>(
     header: impl IntoIterator<Item = &'a str>,
     rows: impl IntoIterator<Item = Vec<String>>,
 ) -> String {
