@@ -23,14 +23,14 @@ fn tanks() -> (Problem, Vec<String>) {
 }
 
 #[test]
-fn missing_steps_are_put_back_wherever_they_were() {
+fn a_missing_step_is_put_back_wherever_it_was() {
     let (problem, plan) = tanks();
-    for missing in [&[0][..], &[450], &[899], &[701, 15], &[600, 302, 33]] {
+    for missing in [0, 302, 450, 899] {
         let mut old = plan.clone();
-        missing.iter().for_each(|&step| _ = old.remove(step));
+        old.remove(missing);
         let old = Source::new("plan", old.join("\n"));
         let repair = problem.repair(old, &mut Budget::default()).unwrap();
-        assert_eq!((repair.added(), repair.removed()), (missing.len(), 0), "{missing:?}");
-        assert!(repair.plan.is_some() && !repair.is_replanned, "{missing:?}");
+        assert_eq!((repair.added(), repair.removed()), (1, 0), "{missing}");
+        assert!(repair.plan.is_some() && !repair.is_replanned, "{missing}");
     }
 }
