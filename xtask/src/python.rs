@@ -71,7 +71,8 @@ fn bench(tasks: Option<PathBuf>, profile: &str) -> Result<()> {
     let build = ["build", "--package", "shakey-cli", "--target-dir", "target", "--profile"];
     run(Command::new(env!("CARGO")).args(build).arg(profile).current_dir(root()))?;
     let mut bench = tools.command("python");
-    bench.arg("python/bench.py").arg(Path::new("target").join(profile).join("shakey"));
+    // Without `-I`, the sources beside the script would hide the installed package.
+    bench.args(["-I", "python/bench.py"]).arg(Path::new("target").join(profile).join("shakey"));
     if let Some(tasks) = tasks {
         bench.arg("--tasks").arg(tasks.canonicalize().context("there is no folder of tasks")?);
     }

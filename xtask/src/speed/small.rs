@@ -63,7 +63,8 @@ pub fn measure(timer: &Timer, library: bool, python: Option<&Path>) -> Result<Ve
     }
     if let Some(python) = python {
         let mut bench = Command::new(python);
-        bench.arg(root().join("python/calls.py"));
+        // Without `-I`, the sources beside the script would hide the installed package.
+        bench.arg("-I").arg(root().join("python/calls.py"));
         findings.extend(call("Python", bench, &calls, timer)?);
     }
     Ok(findings)
