@@ -6,18 +6,21 @@
 
 use fastrand::Rng;
 use itertools::Itertools;
-use shakey_budget::{Budget, Stop, Work};
+use shakey_budget::{Budget, MILLISECOND, Stop, Work};
 use shakey_search::portfolio;
-use shakey_task::{FactId, OpId, PathCost, State};
+use shakey_task::{FactId, OpId, State};
 
-use super::planner::Planner;
+use super::habits::Habits;
+use super::planner::{Planner, Toll};
 use super::setting::Setting;
 use crate::{ActId, Matcher, Rule};
 
 /// A trial is given up after this many steps.
-const LONGEST: usize = 10_000;
+const LONGEST: usize = 100_000;
 /// A policy is complete when this many trials in a row have needed no new rule.
 const QUIET: usize = 5000;
+/// The least and the most work for one cautious search.
+const EFFORT: [Work; 2] = [10 * MILLISECOND, 200 * MILLISECOND];
 /// How many trials judge a policy.
 const JURY: usize = 4000;
 
@@ -26,37 +29,56 @@ pub struct Library<'a> {
     setting: &'a Setting<'a>,
     entries: Vec<Entry>,
     matcher: Matcher<'a>,
+    pub habits: Habits,
 }
 
 struct Entry {
     when: Vec<FactId>,
+    advice: Advice,
+}
+
+#[derive(Clone, Copy)]
+pub struct Advice {
     /// The outcome that the plan counts on.
-    lucky: OpId,
-    /// The price of the rest of the plan.
-    remainder: PathCost,
+    pub lucky: OpId,
+    /// Of the rest of the plan, with this step and without.
+    remainder: Toll,
+    later_risk: f64,
 }
 
 impl<'a> Library<'a> {
     pub fn new(setting: &'a Setting) -> Self {
-        Self { setting, entries: Vec::new(), matcher: Matcher::new(setting.space) }
+        let (matcher, habits) = (Matcher::new(setting.space), Habits::default());
+        Self { setting, entries: Vec::new(), matcher, habits }
     }
 
     pub fn rules(&self) -> Vec<Rule> {
         let rule = |entry: &Entry| Rule {
             when: entry.when.clone(),
-            action: self.setting.task.action(entry.lucky),
+            action: self.setting.task.action(entry.advice.lucky),
         };
-        let rules = self.entries.iter().sorted_by_key(|entry| entry.remainder).map(rule);
+        let rules =
+            self.entries.iter().sorted_by_key(|entry| entry.advice.remainder.price).map(rule);
         rules.unique_by(|rule| rule.when.clone()).collect()
     }
 
-    /// Plans from the start, however long that takes. Returns whether there is a plan.
-    pub fn begin(&mut self, planner: &mut Planner, budget: &mut Budget) -> Result<bool, Stop> {
-        let Setting { instance, relaxation, .. } = self.setting;
-        let Some(plan) = portfolio::search_with(instance, relaxation, budget)? else {
-            return Ok(false);
-        };
-        self.learn(&instance.start, &plan, planner, budget).map(|()| true)
+    /// Plans from the start, however long that takes. Returns how much work to allow for later
+    /// plans, or `None` if there is no plan.
+    pub fn begin(
+        &mut self,
+        planner: &mut Planner,
+        budget: &mut Budget,
+    ) -> Result<Option<Work>, Stop> {
+        let (Setting { instance, relaxation, .. }, start) = (self.setting, budget.work());
+        if !instance.is_goal(&instance.start)
+            && self.advise(&instance.start, planner, EFFORT[1], budget)?.is_none()
+        {
+            let Some(plan) = portfolio::search_with(instance, relaxation, budget)? else {
+                return Ok(None);
+            };
+            self.learn(&instance.start, &plan, planner, budget)?;
+        }
+        Ok(Some((2 * (budget.work() - start)).clamp(EFFORT[0], EFFORT[1])))
     }
 
     /// Runs trials until the policy is complete. A limit leaves it usable.
@@ -75,28 +97,29 @@ impl<'a> Library<'a> {
         Ok(())
     }
 
-    /// The outcome to hope for in a state that is no goal; `None` if no plan is found from it.
+    /// What to do in a state that is no goal; `None` if no plan is found from it.
     pub fn advise(
         &mut self,
         state: &State,
         planner: &mut Planner,
         effort: Work,
         budget: &mut Budget,
-    ) -> Result<Option<OpId>, Stop> {
+    ) -> Result<Option<Advice>, Stop> {
         budget.tick(lookup_work(self.setting, self.entries.len()))?;
-        if self.best(state).is_none() {
-            let remainder = |state: &State| match self.setting.instance.is_goal(state) {
-                true => Some(0),
-                false => self.best(state).map(|entry| entry.remainder),
-            };
-            if let Some(plan) = planner.plan(state, remainder, effort, budget)? {
-                self.learn(state, &plan, planner, budget)?;
-            }
+        if let Some(entry) = self.best(state) {
+            return Ok(Some(entry.advice));
         }
-        Ok(self.best(state).map(|entry| entry.lucky))
+        let remainder = |state: &State| match self.setting.instance.is_goal(state) {
+            true => Some(0),
+            false => self.best(state).map(|entry| entry.advice.remainder.price),
+        };
+        if let Some(plan) = planner.plan(state, remainder, effort, budget)? {
+            self.learn(state, &plan, planner, budget)?;
+        }
+        Ok(self.best(state).map(|entry| entry.advice))
     }
 
-    /// Blames a failure on the last surprise, unless the planner could see that one coming.
+    /// Also tells the planner how much riskier the way has become after each surprise.
     fn trial(
         &mut self,
         planner: &mut Planner,
@@ -105,34 +128,30 @@ impl<'a> Library<'a> {
         budget: &mut Budget,
     ) -> Result<(), Stop> {
         let (setting, mut state) = (self.setting, self.setting.instance.start.clone());
-        // The last surprise that the goal seemed to survive, and that of the last step.
-        let (mut suspect, mut surprise) = (None::<OpId>, None::<OpId>);
+        let mut surprise = None;
         budget.tick(100)?;
         for _ in 0..LONGEST {
             if setting.instance.is_goal(&state) {
                 break;
             }
-            let Some(lucky) = self.advise(&state, planner, effort, budget)? else {
-                if let (Some(op), None) = (suspect, surprise) {
-                    planner.surprises[op].1 += 1;
-                }
-                break;
-            };
-            if let Some(op) = surprise {
-                planner.surprises[op].0 += 1;
-                suspect = surprise;
+            let advice = self.advise(&state, planner, effort, budget)?;
+            if let Some((op, expected)) = surprise {
+                let kept = advice.map_or(0.0, |it| f64::exp(expected - it.remainder.risk).min(1.0));
+                planner.learn(op, &state, 1.0 - kept, budget)?;
             }
+            let Some(Advice { lucky, later_risk, .. }) = advice else { break };
             let op = setting.sample(setting.task.action(lucky), random);
             let child = setting.after(&state, op);
-            let differs = |other: &State| other.packed() != child.packed();
-            surprise = Some(op).filter(|_| op != lucky && differs(&setting.after(&state, lucky)));
-            state = child;
+            let is_lucky = op == lucky || setting.after(&state, lucky).packed() == child.packed();
+            let is_news = !is_lucky && child.packed() != state.packed() && planner.caution > 0.0;
+            (surprise, state) = (is_news.then_some((op, later_risk)), child);
         }
         Ok(())
     }
 
     fn best(&self, state: &State) -> Option<&Entry> {
-        let candidates = self.matcher.candidates(state).map(|at| (self.entries[at].remainder, at));
+        let candidates =
+            self.matcher.candidates(state).map(|at| (self.entries[at].advice.remainder.price, at));
         let holds = |&(_, at): &(_, usize)| {
             self.setting.space.layout.all_hold(state, &self.entries[at].when)
         };
@@ -154,8 +173,8 @@ impl<'a> Library<'a> {
         }
         let end = &states[plan.len()];
         let (mut after, mut remainder) = match self.best(end).filter(|_| !instance.is_goal(end)) {
-            Some(entry) => (entry.when.clone(), entry.remainder),
-            None => (regression.support(task.query.goal.clone(), end), 0),
+            Some(entry) => (entry.when.clone(), entry.advice.remainder),
+            None => (regression.support(task.query.goal.clone(), end), Toll::default()),
         };
         for (state, &lucky) in states.iter().zip(plan).rev() {
             budget.tick(2000 + 100 * after.len() as Work)?;
@@ -165,9 +184,14 @@ impl<'a> Library<'a> {
                 when.sort_unstable();
                 when.dedup();
             }
-            remainder += planner.price(state, lucky, budget)?;
+            let (toll, later_risk) = (planner.toll(state, lucky, budget)?, remainder.risk);
+            remainder = Toll { price: remainder.price + toll.price, risk: later_risk + toll.risk };
+            self.habits.observe(self.setting, state, lucky);
             self.matcher.insert(self.entries.len(), &when);
-            self.entries.push(Entry { when: when.clone(), lucky, remainder });
+            self.entries.push(Entry {
+                when: when.clone(),
+                advice: Advice { lucky, remainder, later_risk },
+            });
             after = when;
         }
         Ok(())

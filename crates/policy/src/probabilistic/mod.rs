@@ -8,6 +8,7 @@ mod bounds;
 mod cheapest;
 mod envelope;
 mod growth;
+mod habits;
 mod mdp;
 mod planner;
 mod replanner;
@@ -29,11 +30,11 @@ pub use setting::Setting;
 const STRONG_CYCLIC: [Work; 2] = [200 * MILLISECOND, 1000 * MILLISECOND];
 const SEARCH: [Work; 2] = [50 * MILLISECOND, 800 * MILLISECOND];
 /// For growing one policy, for comparing it, and for lowering the cost of the best.
-const GROWTH: Work = 400 * MILLISECOND;
-const TRIALS: Work = 50 * MILLISECOND;
+const GROWTH: Work = 300 * MILLISECOND;
+const TRIALS: Work = 100 * MILLISECOND;
 const ECONOMY: Work = 100 * MILLISECOND;
 /// One policy is grown with each. The last is what replanning does.
-const CAUTIONS: [f64; 5] = [100.0, 30.0, 300.0, 1000.0, 0.0];
+const CAUTIONS: [f64; 6] = [100.0, 30.0, 300.0, 1000.0, 100.0, 0.0];
 
 /// A policy with some chance.
 #[derive(Clone, Debug)]
@@ -90,6 +91,10 @@ pub fn solve(
             }
         }
     }
+    for rules in [grower.habits.clone(), [&grower.best[..], &grower.habits].concat()] {
+        // Such a policy is large and hard to check, so a gain that may be luck is not enough.
+        grower.offer_if_better_by(0.02, rules, budget)?;
+    }
     // Where the search has stopped short, the grown policy takes over.
     let [chance, ceiling] = search.bounds();
     if chance > 0.0 {
@@ -116,21 +121,24 @@ struct Grower<'a> {
     planner: Planner<'a>,
     /// For one plan.
     effort: Work,
+    habits: Vec<Rule>,
     best: Vec<Rule>,
     rate: f64,
 }
 
 impl<'a> Grower<'a> {
     fn new(setting: &'a Setting) -> Self {
-        Self { setting, planner: Planner::new(setting), effort: 0, best: Vec::new(), rate: -1.0 }
+        let (planner, habits, best) = (Planner::new(setting), Vec::new(), Vec::new());
+        Self { setting, planner, effort: 0, habits, best, rate: -1.0 }
     }
 
     /// Starts with a single plan. Returns whether there is one.
     fn begin(&mut self, budget: &mut Budget) -> Result<bool, Stop> {
-        let (mut library, start) = (Library::new(self.setting), budget.work());
-        let has_plan = library.begin(&mut self.planner, budget)?;
-        self.effort = budget.work() - start + 5 * MILLISECOND;
-        self.offer(library.rules(), budget).map(|_| has_plan)
+        let mut library = Library::new(self.setting);
+        let Some(effort) = library.begin(&mut self.planner, budget)? else { return Ok(false) };
+        self.offer(library.rules(), budget)?;
+        (self.effort, self.habits) = (effort, library.habits.rules(self.setting));
+        Ok(true)
     }
 
     /// Returns whether the new policy is the best so far, as does [`Self::offer`].
@@ -142,8 +150,17 @@ impl<'a> Grower<'a> {
     }
 
     fn offer(&mut self, rules: Vec<Rule>, budget: &mut Budget) -> Result<bool, Stop> {
+        self.offer_if_better_by(0.0, rules, budget)
+    }
+
+    fn offer_if_better_by(
+        &mut self,
+        margin: f64,
+        rules: Vec<Rule>,
+        budget: &mut Budget,
+    ) -> Result<bool, Stop> {
         let rate = success_rate(self.setting, &rules, TRIALS, budget)?;
-        let is_better = rate > self.rate;
+        let is_better = rate > self.rate + margin;
         if is_better {
             (self.best, self.rate) = (rules, rate);
         }

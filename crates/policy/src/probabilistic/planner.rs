@@ -29,12 +29,20 @@ pub struct Planner<'a> {
     /// How many steps it would take to avoid a small risk, per unit of risk. At 0 it ignores
     /// probabilities altogether.
     pub caution: f64,
-    /// For each outcome, how often it came as a surprise that the goal seemed to survive, and how
-    /// often that was the last surprise before the goal was lost.
-    pub surprises: IndexVec<OpId, (u32, u32)>,
+    /// For each outcome, how often it came as a surprise that left a relaxed plan, and the sum of the
+    /// shares of the chance that were lost by it.
+    surprises: IndexVec<OpId, (f64, f64)>,
     /// For some states, whether no plan was found from them.
     hopeless: FxHashMap<Box<[u64]>, bool>,
     guide: Guide<'a>,
+}
+
+/// What it takes to follow some steps.
+#[derive(Clone, Copy, Default)]
+pub struct Toll {
+    pub price: PathCost,
+    /// Minus the logarithm of the chance that no other outcome loses the goal on the way.
+    pub risk: f64,
 }
 
 /// Something that waits in the open list.
@@ -48,7 +56,7 @@ enum Entry {
 
 impl<'a> Planner<'a> {
     pub fn new(setting: &'a Setting) -> Self {
-        let surprises = index_vec![(0, 0); setting.task.task.operators.len()];
+        let surprises = index_vec![(0.0, 0.0); setting.task.task.operators.len()];
         let (hopeless, guide) = (FxHashMap::default(), setting.guide());
         Self { setting, caution: 0.0, surprises, hopeless, guide }
     }
@@ -78,35 +86,48 @@ impl<'a> Planner<'a> {
         Ok(best.map(|(_, plan)| plan))
     }
 
-    /// The price of counting on `op` in `state`.
-    pub fn price(
-        &mut self,
-        state: &State,
-        op: OpId,
-        budget: &mut Budget,
-    ) -> Result<PathCost, Stop> {
+    /// What it takes to count on `op` in `state`.
+    pub fn toll(&mut self, state: &State, op: OpId, budget: &mut Budget) -> Result<Toll, Stop> {
         let (setting, task) = (self.setting, self.setting.task);
         if self.caution == 0.0 {
-            return Ok(STEP as PathCost);
+            return Ok(Toll { price: STEP as PathCost, risk: 0.0 });
         }
-        let (wanted, mut chance, mut safety) = (setting.after(state, op), 0.0, 0.0);
+        let (wanted, mut chance, mut danger) = (setting.after(state, op), 0.0, 0.0);
         for other in task.outcomes(task.action(op)) {
             budget.tick(setting.step_work())?;
             let (child, probability) = (setting.after(state, other), task.probabilities[other]);
             if child.packed() == wanted.packed() {
                 chance += probability;
-            } else if !self.is_hopeless(&child, budget)? {
-                let (seen, blamed) = self.surprises[other];
-                safety += probability * (1.0 - f64::from(blamed) / f64::from(seen + 2));
+            } else if self.is_hopeless(&child, budget)? {
+                danger += probability;
+            } else {
+                let (seen, lost) = self.surprises[other];
+                danger += probability * lost / (seen + 1.0);
             }
         }
         // The action is tried until it works, and each try may be the last.
-        let success = chance / (1.0 - safety).max(chance);
-        let penalty = -chance.ln() - self.caution * success.ln();
-        Ok((STEP * (1.0 + penalty.max(0.0))) as PathCost)
+        let risk = (danger / chance).ln_1p();
+        let penalty = self.caution * risk - chance.min(1.0).ln();
+        Ok(Toll { price: (STEP * (1.0 + penalty)) as PathCost, risk })
     }
 
-    pub fn is_hopeless(&mut self, state: &State, budget: &mut Budget) -> Result<bool, Stop> {
+    /// Records that `op` came as a surprise, led to `state` and cost a share of the chance.
+    pub fn learn(
+        &mut self,
+        op: OpId,
+        state: &State,
+        loss: f64,
+        budget: &mut Budget,
+    ) -> Result<(), Stop> {
+        // A dead end that the relaxation sees is priced wherever it occurs, and nowhere else.
+        if loss < 1.0 || self.guide.estimate(state, budget)?.is_some() {
+            let (seen, lost) = &mut self.surprises[op];
+            (*seen, *lost) = (*seen + 1.0, *lost + loss);
+        }
+        Ok(())
+    }
+
+    fn is_hopeless(&mut self, state: &State, budget: &mut Budget) -> Result<bool, Stop> {
         if let Some(&known) = self.hopeless.get(state.packed()) {
             return Ok(known);
         }
@@ -174,7 +195,8 @@ impl<'a> Planner<'a> {
             };
             budget.tick(200 + setting.step_work())?;
             space.load(&mut parent, registry.packed(from));
-            let known = price.map_or_else(|| self.price(&parent, op, budget), Ok)?;
+            let known =
+                price.map_or_else(|| self.toll(&parent, op, budget).map(|it| it.price), Ok)?;
             match known - STEP as PathCost {
                 extra @ 1.. if price.is_none() => {
                     open.push(Reverse((key + extra, Entry::Step(from, op, Some(known)))));

@@ -4,7 +4,7 @@
 //! of probabilities, and so walks into any dead end that lies beside the shortest way.
 
 use rustc_hash::FxHashMap;
-use shakey_budget::{Budget, MILLISECOND, Stop, Work};
+use shakey_budget::{Budget, Stop, Work};
 use shakey_pddl::{ObjectId, PredicateId, Step};
 use shakey_task::FactId;
 
@@ -31,9 +31,7 @@ impl<'a> Replanner<'a> {
             facts.extend(atoms.map(|atom| ((atom.predicate, atom.arguments), fact)));
         }
         let (mut library, mut planner) = (Library::new(setting), Planner::new(setting));
-        let start = budget.work();
-        library.begin(&mut planner, budget)?;
-        let effort = budget.work() - start + 5 * MILLISECOND;
+        let effort = library.begin(&mut planner, budget)?.unwrap_or_default();
         Ok(Self { setting, library, planner, facts, effort })
     }
 
@@ -46,7 +44,7 @@ impl<'a> Replanner<'a> {
         let Setting { task, space, .. } = self.setting;
         let facts = atoms.filter_map(|atom| self.facts.get(&atom).copied());
         let state = space.state(&facts.collect::<Vec<_>>());
-        let lucky = self.library.advise(&state, &mut self.planner, self.effort, budget)?;
-        Ok(lucky.and_then(|op| task.step(task.action(op))))
+        let advice = self.library.advise(&state, &mut self.planner, self.effort, budget)?;
+        Ok(advice.and_then(|it| task.step(task.action(it.lucky))))
     }
 }
