@@ -2,6 +2,7 @@
 
 mod acting;
 mod cases;
+mod chance;
 mod commands;
 mod ecosystem;
 mod fond;

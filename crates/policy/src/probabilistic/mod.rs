@@ -2,13 +2,14 @@
 //!
 //! Three methods take turns, each for a counted amount of work. A strong-cyclic policy cannot be
 //! beaten, and is compact. The heuristic `search` is exact, but needs the states that matter to fit
-//! in memory. `growth` from plans proves nothing, but works on tasks of any size.
+//! in memory. The `grower` builds on plans: it proves nothing, but works on tasks of any size.
 
 mod bounds;
 mod cheapest;
 mod envelope;
-mod growth;
+mod grower;
 mod habits;
+mod library;
 mod mdp;
 mod planner;
 mod replanner;
@@ -20,18 +21,15 @@ use shakey_budget::{Budget, MILLISECOND, Stop, Work};
 
 use crate::Rule;
 use crate::fond::{self, Demand, Verdict};
-use growth::{Library, success_rate};
-use planner::Planner;
+use grower::Grower;
 pub use replanner::Replanner;
 use search::Search;
 pub use setting::Setting;
 
 /// The work of a first and of a second turn.
-const STRONG_CYCLIC: [Work; 2] = [200 * MILLISECOND, 1000 * MILLISECOND];
+const STRONG_CYCLIC: [Work; 2] = [200 * MILLISECOND, 2500 * MILLISECOND];
 const SEARCH: [Work; 2] = [50 * MILLISECOND, 800 * MILLISECOND];
-/// For growing one policy, for comparing it, and for lowering the cost of the best.
-const GROWTH: Work = 300 * MILLISECOND;
-const TRIALS: Work = 100 * MILLISECOND;
+/// For lowering the cost of a policy whose chance is the best.
 const ECONOMY: Work = 100 * MILLISECOND;
 /// One policy is grown with each. The last is what replanning does.
 const CAUTIONS: [f64; 6] = [100.0, 30.0, 300.0, 1000.0, 100.0, 0.0];
@@ -91,10 +89,7 @@ pub fn solve(
             }
         }
     }
-    for rules in [grower.habits.clone(), [&grower.best[..], &grower.habits].concat()] {
-        // Such a policy is large and hard to check, so a gain that may be luck is not enough.
-        grower.offer_if_better_by(0.02, rules, budget)?;
-    }
+    grower.add_habits(budget)?;
     // Where the search has stopped short, the grown policy takes over.
     let [chance, ceiling] = search.bounds();
     if chance > 0.0 {
@@ -111,59 +106,5 @@ fn economise(sure: Solution, search: &mut Search, budget: &mut Budget) -> Result
     match strategy.cost.is_some_and(|lower| lower < cost * (1.0 - 1e-6)) {
         true => Ok(Solution { rules: search.rules(&strategy, budget)?, ..sure }),
         false => Ok(sure),
-    }
-}
-
-/// Grows policies, and keeps the one that does best in trials.
-struct Grower<'a> {
-    setting: &'a Setting<'a>,
-    /// It learns from each policy what the next should avoid.
-    planner: Planner<'a>,
-    /// For one plan.
-    effort: Work,
-    habits: Vec<Rule>,
-    best: Vec<Rule>,
-    rate: f64,
-}
-
-impl<'a> Grower<'a> {
-    fn new(setting: &'a Setting) -> Self {
-        let (planner, habits, best) = (Planner::new(setting), Vec::new(), Vec::new());
-        Self { setting, planner, effort: 0, habits, best, rate: -1.0 }
-    }
-
-    /// Starts with a single plan. Returns whether there is one.
-    fn begin(&mut self, budget: &mut Budget) -> Result<bool, Stop> {
-        let mut library = Library::new(self.setting);
-        let Some(effort) = library.begin(&mut self.planner, budget)? else { return Ok(false) };
-        self.offer(library.rules(), budget)?;
-        (self.effort, self.habits) = (effort, library.habits.rules(self.setting));
-        Ok(true)
-    }
-
-    /// Returns whether the new policy is the best so far, as does [`Self::offer`].
-    fn grow(&mut self, caution: f64, budget: &mut Budget) -> Result<bool, Stop> {
-        let mut library = Library::new(self.setting);
-        self.planner.caution = caution;
-        budget.attempt(GROWTH, |budget| library.grow(&mut self.planner, self.effort, budget))?;
-        self.offer(library.rules(), budget)
-    }
-
-    fn offer(&mut self, rules: Vec<Rule>, budget: &mut Budget) -> Result<bool, Stop> {
-        self.offer_if_better_by(0.0, rules, budget)
-    }
-
-    fn offer_if_better_by(
-        &mut self,
-        margin: f64,
-        rules: Vec<Rule>,
-        budget: &mut Budget,
-    ) -> Result<bool, Stop> {
-        let rate = success_rate(self.setting, &rules, TRIALS, budget)?;
-        let is_better = rate > self.rate + margin;
-        if is_better {
-            (self.best, self.rate) = (rules, rate);
-        }
-        Ok(is_better)
     }
 }

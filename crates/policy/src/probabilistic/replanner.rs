@@ -8,7 +8,7 @@ use shakey_budget::{Budget, Stop, Work};
 use shakey_pddl::{ObjectId, PredicateId, Step};
 use shakey_task::FactId;
 
-use super::growth::Library;
+use super::library::Library;
 use super::planner::Planner;
 use super::setting::Setting;
 

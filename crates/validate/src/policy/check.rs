@@ -11,7 +11,7 @@ use super::trials::{Simulator, prize};
 use super::{Ending, Rule, Run, Schedule, Situation, Trials};
 
 /// The trials behind an estimate, if there is work enough for all.
-const SAMPLING: Schedule = Schedule { trials: 10_000, seed: 0x5eed, max_steps: 10_000 };
+const SAMPLING: Schedule = Schedule { trials: 10_000, seed: 0x5eed, max_steps: 100_000 };
 
 /// What a policy is proved to do. Each implies those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,8 +46,8 @@ pub struct Checked {
     pub sketch: Vec<Situation>,
 }
 
-/// Judges a policy. It explores for at most `allowance`, and spends no more than as much again on
-/// arithmetic and trials.
+/// Judges a policy. It explores for at most `allowance`, and spends at most half as much on
+/// arithmetic, and as much on trials.
 pub fn check(
     model: &Model,
     rules: &[Rule],
@@ -77,7 +77,7 @@ pub fn check(
         checked.bounds = [1.0; 2];
     }
     if payoffs.is_none() {
-        sample(&mut checked, player, allowance / 2, budget)?;
+        sample(&mut checked, player, allowance, budget)?;
     }
     Ok(checked)
 }
@@ -155,7 +155,8 @@ impl<'a> Analysis<'a> {
     ) -> Result<(Option<f64>, Option<f64>), Stop> {
         let mut total = |gain: &dyn Fn(&Edge) -> f64| {
             let edges = |node| self.graph.edges(node).iter().filter(move |_| self.hopeful[node]);
-            let mean = |node| edges(node).map(|edge| edge.probability * gain(edge)).sum();
+            let mean =
+                |node| edges(node).fold(0.0, |sum, edge| sum + edge.probability * gain(edge));
             self.chain.totals(mean, budget).map(|totals| totals[0])
         };
         let cost = total(&|edge| edge.payoff.cost * chances[self.graph.resolve(edge.to)])?;

@@ -13,16 +13,14 @@ use shakey_task::{FactId, OpId, State};
 use super::habits::Habits;
 use super::planner::{Planner, Toll};
 use super::setting::Setting;
-use crate::{ActId, Matcher, Rule};
+use crate::{Matcher, Rule};
 
 /// A trial is given up after this many steps.
-const LONGEST: usize = 100_000;
+pub const LONGEST: usize = 100_000;
 /// A policy is complete when this many trials in a row have needed no new rule.
 const QUIET: usize = 5000;
 /// The least and the most work for one cautious search.
 const EFFORT: [Work; 2] = [10 * MILLISECOND, 200 * MILLISECOND];
-/// How many trials judge a policy.
-const JURY: usize = 4000;
 
 /// The plans so far, as rules.
 pub struct Library<'a> {
@@ -222,41 +220,7 @@ impl<'a> Library<'a> {
     }
 }
 
-/// The share of some trials in which `rules` reach the goal, with at most `allowance` spent on them.
-/// All policies meet the same luck, which makes them easier to compare.
-pub fn success_rate(
-    setting: &Setting,
-    rules: &[Rule],
-    allowance: Work,
-    budget: &mut Budget,
-) -> Result<f64, Stop> {
-    let mut matcher = Matcher::new(setting.space);
-    rules.iter().enumerate().for_each(|(number, rule)| matcher.insert(number, &rule.when));
-    let act = |state: &State| matcher.first(rules, state).map(|rule| rules[rule].action);
-    let (end, mut trials, mut successes) = (budget.work() + allowance, 0, 0);
-    while trials == 0 || trials < JURY && budget.work() < end {
-        let (is_success, steps) = play(setting, act, &mut Rng::with_seed(trials as u64));
-        budget.tick((1 + steps as Work) * lookup_work(setting, rules.len()))?;
-        (trials, successes) = (trials + 1, successes + usize::from(is_success));
-    }
-    Ok(successes as f64 / trials as f64)
-}
-
-/// Whether one run reaches the goal, and its length.
-fn play(
-    setting: &Setting,
-    act: impl Fn(&State) -> Option<ActId>,
-    random: &mut Rng,
-) -> (bool, usize) {
-    let (mut state, mut steps) = (setting.instance.start.clone(), 0);
-    while steps < LONGEST && !setting.instance.is_goal(&state) {
-        let Some(action) = act(&state) else { break };
-        setting.space.advance(&mut state, setting.sample(action, random));
-        steps += 1;
-    }
-    (setting.instance.is_goal(&state), steps)
-}
-
-fn lookup_work(setting: &Setting, rules: usize) -> Work {
+/// The work of finding the rule for a state and taking its step.
+pub fn lookup_work(setting: &Setting, rules: usize) -> Work {
     setting.step_work() + (2 * setting.task.task.variables.len() + rules) as Work
 }
