@@ -130,7 +130,7 @@ impl Environment {
 
     fn pip(&self) -> Command {
         let mut pip = self.command("pip");
-        pip.args(["install", "--quiet", "--disable-pip-version-check"]);
+        pip.args(["install", "--quiet", "--no-compile", "--disable-pip-version-check"]);
         pip
     }
 
