@@ -28,7 +28,7 @@ SMALL = [
     (PDDL / "delivery/domain.pddl", PDDL / "delivery/problem.pddl"),
 ]
 MEDIUM = ["blocks/probBLOCKS-10-0", "gripper/prob05", "logistics00/probLOGISTICS-10-0"]
-LARGE = ["satellite/p33-HC-pfile13", "logistics98/prob28", "rovers/p40"]
+LARGE = ["satellite/p33-HC-pfile13", "visitall-sat11-strips/problem48"]
 LARGE_OPTIMAL = ["blocks/probBLOCKS-12-0"]
 
 

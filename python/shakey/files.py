@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from os import fspath
 from typing import TYPE_CHECKING
 
 from _shakey import native
@@ -24,43 +25,43 @@ if TYPE_CHECKING:
 
 def solve(domain: Path, problem: Path, **options: Unpack[Options]) -> Solution:
     """Finds a plan, or a policy if outcomes are uncertain. See `Options`."""
-    return Problem((domain, problem)).solve(**options)
+    return _unread(domain, problem).solve(**options)
 
 
 def anytime(domain: Path, problem: Path, **options: Unpack[SearchOptions]) -> Anytime:
     """Starts a search for ever better plans."""
-    return Problem((domain, problem)).anytime(**options)
+    return _unread(domain, problem).anytime(**options)
 
 
 def validate(
     domain: Path, problem: Path, plan: Steps, *, trace: bool = False, **limits: Unpack[Limits]
 ) -> Validation:
     """Checks a plan, given as a path or as lines."""
-    return Problem((domain, problem)).validate(plan, trace=trace, **limits)
+    return _unread(domain, problem).validate(plan, trace=trace, **limits)
 
 
 def validate_policy(
     domain: Path, problem: Path, policy: Policy, **limits: Unpack[Limits]
 ) -> PolicyValidation:
     """Checks a policy against every outcome."""
-    return Problem((domain, problem)).validate_policy(policy, **limits)
+    return _unread(domain, problem).validate_policy(policy, **limits)
 
 
 def simulate(
     domain: Path, problem: Path, policy: Policy | None = None, **options: Unpack[SimulateOptions]
 ) -> Simulation:
     """Runs trials of a policy; by default, of the one that `solve` finds."""
-    return Problem((domain, problem)).simulate(policy, **options)
+    return _unread(domain, problem).simulate(policy, **options)
 
 
 def repair(domain: Path, problem: Path, plan: Steps, **limits: Unpack[Limits]) -> Repair:
     """Makes a plan work, with as few steps added and removed as it can find."""
-    return Problem((domain, problem)).repair(plan, **limits)
+    return _unread(domain, problem).repair(plan, **limits)
 
 
 def explain(domain: Path, problem: Path, **limits: Unpack[Limits]) -> Explanation:
     """Says why there is no plan, and proposes changes that give the problem one."""
-    return Problem((domain, problem)).explain(**limits)
+    return _unread(domain, problem).explain(**limits)
 
 
 def check(domain: Path, problem: Path | None = None, **limits: Unpack[Limits]) -> Result:
@@ -72,4 +73,8 @@ def explore(
     domain: Path, problem: Path, *, max_states: int | None = None, **limits: Unpack[Limits]
 ) -> StateSpace:
     """Maps the reachable states, or those that are nearest to the initial one."""
-    return Problem((domain, problem)).explore(max_states=max_states, **limits)
+    return _unread(domain, problem).explore(max_states=max_states, **limits)
+
+
+def _unread(domain: Path, problem: Path) -> Problem:
+    return Problem((fspath(domain), fspath(problem)))

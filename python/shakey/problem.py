@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import weakref
 from contextlib import suppress
+from os import fspath
 from threading import Lock
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -48,7 +49,7 @@ class Problem:
     @classmethod
     def load(cls, domain: Path, problem: Path, **limits: Unpack[Limits]) -> Self:
         """Reads two files. One that holds both domain and problem may be named twice."""
-        return cls(native.Problem.load((domain, problem), native.Limits(**limits)))
+        return cls(native.Problem.load((fspath(domain), fspath(problem)), native.Limits(**limits)))
 
     @classmethod
     def parse(cls, domain: str, problem: str, **limits: Unpack[Limits]) -> Self:

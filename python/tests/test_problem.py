@@ -116,7 +116,7 @@ def test_each_kind_of_error_has_its_class():
         shakey.solve(*TOLLS, search="bfs", optimal=True)
     with pytest.raises(TypeError, match="optmal"):
         shakey.solve(*DELIVERY, optmal=True)
-    with pytest.raises(TypeError):
+    with pytest.raises(TypeError, match=r"^expected str"):
         shakey.solve(None, 3)
 
 

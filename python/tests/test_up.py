@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import math
 from fractions import Fraction
 
 import pytest
@@ -276,9 +277,16 @@ def test_a_final_value_is_improved_within_the_bounds_of_its_type(metric, length)
     problem, level = tank(IntType(0, 7), 0, 2)
     problem.add_goal(level > 0)
     problem.add_quality_metric(metric(level))
-    *_, best = AnytimePlanner(name="shakey").get_solutions(problem)
-    assert best.plan, best.log_messages
-    assert len(best.plan.actions) == length
+    *_, last = AnytimePlanner(name="shakey").get_solutions(problem, timeout=math.inf)
+    replanned = Replanner(problem, name="shakey", params={"optimal": True}).resolve()
+    for best in last, replanned, OneshotPlanner(name="shakey-opt").solve(problem):
+        assert (best.status, len(best.plan.actions)) == (Status.SOLVED_OPTIMALLY, length)
+
+
+def test_costs_with_too_many_digits_give_a_plan_without_a_proof():
+    problem = roads({(0, 2): 3.3, (0, 1): math.sqrt(2), (1, 2): math.pi / 2})
+    found = OneshotPlanner(name="shakey-opt").solve(problem)
+    assert (found.status, len(found.plan.actions)) == (Status.SOLVED_SATISFICING, 2)
 
 
 def test_an_undefined_value_is_within_its_bounds():

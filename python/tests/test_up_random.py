@@ -18,9 +18,9 @@ from unified_planning.shortcuts import (
     Iff,
     InstantaneousAction,
     IntType,
+    MaximizeExpressionOnFinalState,
     MinimizeActionCosts,
     Not,
-    OneshotPlanner,
     Or,
     Oversubscription,
     PlanValidator,
@@ -30,7 +30,7 @@ from unified_planning.shortcuts import (
     Variable,
 )
 
-import shakey.up  # noqa: F401
+import shakey.up
 
 THING = UserType("thing")
 
@@ -82,11 +82,15 @@ def random_problem(draw):
     if draw.random() < 0.3:
         problem.add_state_invariant(Or(Not(flag(things[0])), level(draw.choice(things)) < 2))
     weights = [0, 1, 3, Fraction(1, 3), Fraction(5, 2)]
-    if draw.random() < 0.6:
-        metric = MinimizeActionCosts({it: draw.choice(weights) for it in problem.actions})
-    else:
-        metric = Oversubscription({condition(things): draw.choice([*weights, -2]) for _ in "123"})
-    problem.add_quality_metric(metric)
+    weighted = level(things[0]) * draw.choice([1, -2]) + level(things[1])
+    prices = {it: draw.choice([*weights, level(it.x)]) for it in problem.actions}
+    metrics = [
+        MinimizeActionCosts({it: draw.choice(weights) for it in problem.actions}),
+        MinimizeActionCosts(prices),
+        Oversubscription({condition(things): draw.choice([*weights, -2]) for _ in "123"}),
+        MaximizeExpressionOnFinalState(weighted),
+    ]
+    problem.add_quality_metric(draw.choice(metrics))
     return problem
 
 
@@ -105,6 +109,14 @@ def cheapest_paths(problem):
     """A cheapest plan to each reachable state, by repeated relaxation."""
     simulator, metric = SequentialSimulator(problem), problem.quality_metrics[0]
     atoms, start = list(problem.initial_values), simulator.get_initial_state()
+
+    def price(step, state):
+        if not metric.is_minimize_action_costs():
+            return 0
+        arguments = dict(zip(step.action.parameters, step.actual_parameters, strict=True))
+        amount = metric.get_action_cost(step.action).substitute(arguments)
+        return (amount if amount.is_constant() else state.get_value(amount)).constant_value()
+
     best, pending = {}, [(0, [], start)]
     while pending:
         cost, path, state = pending.pop(0)
@@ -114,10 +126,7 @@ def cheapest_paths(problem):
         best[key] = cost, path
         for step in ground_steps(problem):
             if after := successor(simulator, state, step):
-                price = metric.is_minimize_action_costs() and metric.get_action_cost(step.action)
-                pending.append(
-                    (cost + (price.constant_value() if price else 0), [*path, step], after)
-                )
+                pending.append((cost + price(step, state), [*path, step], after))
     return [SequentialPlan(path) for _, path in best.values()]
 
 
@@ -136,15 +145,19 @@ def test_verdicts_and_optima_equal_those_of_the_simulator(seed):
         if expected:
             values.append(expected.metric_evaluations[metric])
 
-    first = OneshotPlanner(name="shakey").solve(problem)
-    best = OneshotPlanner(name="shakey-opt").solve(problem)
-    if values:
-        assert theirs.validate(problem, first.plan), problem
-        assert best.status is Status.SOLVED_OPTIMALLY, best.log_messages
-        optimum = max(values) if metric.is_oversubscription() else min(values)
-        assert theirs.validate(problem, best.plan).metric_evaluations == {metric: optimum}, problem
-    else:
-        assert first.status is best.status is Status.UNSOLVABLE_PROVEN, problem
+    for engine in shakey.up.Shakey(), shakey.up.OptimalShakey():
+        if engine.name == "shakey-opt" and problem.kind.has_fluents_in_actions_cost():
+            continue
+        # The timeout only turns a hang into a failure.
+        found = engine.solve(problem, timeout=60)
+        assert (found.status is Status.UNSOLVABLE_PROVEN) == (not values), problem
+        if values:
+            checked = theirs.validate(problem, found.plan)
+            assert checked, problem
+            if engine.name == "shakey-opt" or found.status is Status.SOLVED_OPTIMALLY:
+                optimum = min(values) if metric.is_minimize_action_costs() else max(values)
+                assert found.status is Status.SOLVED_OPTIMALLY, problem
+                assert checked.metric_evaluations == {metric: optimum}, problem
 
     ground = Compiler(name="shakey").compile(problem)
     kept = {str(ground.map_back_action_instance(action())) for action in ground.problem.actions}

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
+from math import inf
 from typing import IO, TYPE_CHECKING, Any
 from warnings import warn
 
@@ -43,14 +45,16 @@ _FEATURES = """
     NEGATIVE_CONDITIONS DISJUNCTIVE_CONDITIONS EXISTENTIAL_CONDITIONS UNIVERSAL_CONDITIONS
     EQUALITIES CONDITIONAL_EFFECTS FORALL_EFFECTS
     STATIC_FLUENTS_IN_BOOLEAN_ASSIGNMENTS FLUENTS_IN_BOOLEAN_ASSIGNMENTS
-    PLAN_LENGTH ACTIONS_COST STATIC_FLUENTS_IN_ACTIONS_COST
-    INT_NUMBERS_IN_ACTIONS_COST REAL_NUMBERS_IN_ACTIONS_COST UNDEFINED_INITIAL_NUMERIC
+
     SIMPLE_NUMERIC_PLANNING GENERAL_NUMERIC_PLANNING INT_FLUENTS REAL_FLUENTS BOUNDED_TYPES
-    INCREASE_EFFECTS DECREASE_EFFECTS
+    UNDEFINED_INITIAL_NUMERIC INCREASE_EFFECTS DECREASE_EFFECTS
     STATIC_FLUENTS_IN_NUMERIC_ASSIGNMENTS FLUENTS_IN_NUMERIC_ASSIGNMENTS
+
     STATE_INVARIANTS TRAJECTORY_CONSTRAINTS
+
+    PLAN_LENGTH FINAL_VALUE ACTIONS_COST STATIC_FLUENTS_IN_ACTIONS_COST
+    INT_NUMBERS_IN_ACTIONS_COST REAL_NUMBERS_IN_ACTIONS_COST
     OVERSUBSCRIPTION INT_NUMBERS_IN_OVERSUBSCRIPTION REAL_NUMBERS_IN_OVERSUBSCRIPTION
-    FINAL_VALUE FLUENTS_IN_ACTIONS_COST
 """
 
 
@@ -68,10 +72,6 @@ class _Planner(Engine, OneshotPlannerMixin):
     def name(self) -> str:
         return self.NAME
 
-    @staticmethod
-    def supported_kind() -> ProblemKind:
-        return ProblemKind(_FEATURES.split(), version=3)
-
     @classmethod
     def supports(cls, problem_kind: ProblemKind) -> bool:
         return bool(problem_kind <= cls.supported_kind())
@@ -86,7 +86,7 @@ class _Planner(Engine, OneshotPlannerMixin):
         if heuristic is not None:
             warn(f"{self.name} ignores a heuristic over unified-planning's states", stacklevel=3)
         options = self._options(timeout)
-        return self._search(problem, lambda it: it.parse().solve(**options), output_stream)
+        return self._search(problem, lambda it: _best(it.parse().solve, options), output_stream)
 
     def _search(
         self,
@@ -106,7 +106,7 @@ class _Planner(Engine, OneshotPlannerMixin):
 
     def _options(self, timeout: float | None, *, may_be_optimal: bool = True) -> Any:
         options = self._params.copy()
-        if timeout is not None:
+        if timeout is not None and timeout < inf:
             options["time_limit"] = max(timeout, 0)
         # The factory sets this when it is asked for SOLVED_OPTIMALLY, or any anytime guarantee.
         if self.optimality_metric_required and may_be_optimal:
@@ -122,6 +122,11 @@ class OptimalShakey(_Planner):
     def __init__(self, **params: Unpack[shakey.Options]) -> None:
         params["optimal"] = True
         super().__init__(**params)
+
+    @staticmethod
+    def supported_kind() -> ProblemKind:
+        """With costs that depend on the state, a proof need not end even on a finite problem."""
+        return ProblemKind(_FEATURES.split(), version=3)
 
     @staticmethod
     def satisfies(optimality_guarantee: OptimalityGuarantee) -> bool:
@@ -154,6 +159,10 @@ class Shakey(
         if problem is not None:
             ReplannerMixin.__init__(self, problem, error_on_failed_checks)
             self._resolver = Resolver()
+
+    @staticmethod
+    def supported_kind() -> ProblemKind:
+        return ProblemKind([*_FEATURES.split(), "FLUENTS_IN_ACTIONS_COST"], version=3)
 
     @staticmethod
     def satisfies(optimality_guarantee: OptimalityGuarantee) -> bool:
@@ -230,8 +239,10 @@ class Shakey(
     def _resolve(
         self, timeout: float | None = None, output_stream: IO[str] | None = None
     ) -> PlanGenerationResult:
-        resolver, options = self._resolver, self._options(timeout)
-        return self._search(self._problem, lambda it: resolver.solve(it, **options), output_stream)
+        solve, options = self._resolver.solve, self._options(timeout)
+        return self._search(
+            self._problem, lambda it: _best(partial(solve, it), options), output_stream
+        )
 
     def _update_initial_value(self, fluent: Any, value: Any) -> None:
         self._problem.set_initial_value(fluent, value)
@@ -266,6 +277,16 @@ class Shakey(
 
     def _limits(self) -> Any:
         return {key: it for key, it in self._params.items() if key in shakey.Limits.__annotations__}
+
+
+def _best(solve: Callable[..., shakey.Solution], options: shakey.Options) -> shakey.Solution:
+    """A problem kind cannot say which metrics `optimal` refuses, and `anytime` takes them all."""
+    try:
+        return solve(**options)
+    except shakey.UnsupportedError as error:
+        if not options.get("optimal") or error.diagnostics[-1].code != "unsupported-costs":
+            raise
+    return solve(**{**options, "optimal": False, "anytime": True})
 
 
 def _steps(plan: Plan, translation: Translation) -> list[str]:
