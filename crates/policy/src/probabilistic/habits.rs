@@ -4,9 +4,9 @@
 //! in the manner of the plans may still do well, and trials show whether it does.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shakey_pddl::ActionId;
-use shakey_task::{OpId, State};
+use shakey_task::{FactId, OpId, State};
 
 use super::setting::Setting;
 use crate::{ActId, Rule};
@@ -32,18 +32,24 @@ impl Habits {
     /// One for each action whose precondition can be written as literals.
     pub fn rules(&self, setting: &Setting) -> Vec<Rule> {
         let (task, variables) = (setting.task, &setting.task.task.variables);
-        let is_plain = |&action: &ActId| {
-            task.precondition(action)
-                .iter()
-                .all(|&fact| variables.layer(variables.var(fact)).is_none())
-        };
+        let is_basic = |fact: &FactId| variables.layer(variables.var(*fact)).is_none();
+        let is_plain = |&action: &ActId| task.precondition(action).iter().all(is_basic);
         let reluctance = |&action: &ActId| {
             let (taken, offered) =
                 self.0.get(&schema(setting, action)).copied().unwrap_or_default();
             1000 * u64::from(offered - taken + 1) / u64::from(offered + 1)
         };
         let actions = task.actions().filter(is_plain).sorted_by_cached_key(reluctance);
-        let rule = |action| Rule { when: task.precondition(action).to_vec(), action };
+        // Once a goal that nothing achieves is lost, there is no point in going on.
+        let operators = &task.task.operators;
+        let achieved: FxHashSet<_> =
+            operators.ids().flat_map(|op| operators.possible_effects(op)).collect();
+        let goals = task.query.goal.iter().copied();
+        let vital = goals.filter(|fact| is_basic(fact) && !achieved.contains(fact)).collect_vec();
+        let rule = |action| {
+            let facts = task.precondition(action).iter().merge(&vital).dedup();
+            Rule { when: facts.copied().collect(), action }
+        };
         actions.take(MOST_RULES).map(rule).collect()
     }
 }
