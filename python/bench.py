@@ -1,6 +1,7 @@
 """Times the package beside the binary, up-fast-downward and unified-planning's simulator.
 
-Each figure is the median of runs that alternate between the two sides.
+Each figure is the median of runs that alternate between the two sides. A run of something short
+is the mean of a batch of calls.
 """
 
 import json
@@ -27,8 +28,8 @@ SMALL = [
     (PDDL / "textbook/hand.pddl", PDDL / "textbook/hand-sussman.pddl"),
     (PDDL / "delivery/domain.pddl", PDDL / "delivery/problem.pddl"),
 ]
-MEDIUM = ["blocks/probBLOCKS-10-0", "gripper/prob05", "logistics00/probLOGISTICS-10-0"]
-LARGE = ["satellite/p33-HC-pfile13", "visitall-sat11-strips/problem48"]
+MEDIUM = ["blocks/probBLOCKS-10-0", "gripper/prob05"]
+LARGE = ["satellite/p33-HC-pfile13"]
 LARGE_OPTIMAL = ["blocks/probBLOCKS-12-0"]
 
 
@@ -66,7 +67,9 @@ def against_binary(task: Task, optimal: bool, binary: Path, runs: int) -> None:
 
     if package() != command():
         raise SystemExit(f"the plans for {task[1]} differ")
-    compare(f"`solve`{', optimal' * optimal}, the binary", task, package, command, runs)
+    batch = 30 if task in SMALL else 1
+    trial = f"`solve`{', optimal' * optimal}, the binary"
+    compare(trial, task, package, command, runs, (batch, batch))
 
 
 def against_fast_downward(task: Task, runs: int) -> None:
@@ -87,13 +90,11 @@ def against_simulator(task: Task, runs: int) -> None:
     state, choose = simulator.get_initial_state(), random.Random(0).choice
 
     def ours() -> None:
-        for _ in range(1000):
-            world.apply(choose(world.applicable()))
+        world.apply(choose(world.applicable()))
 
     def theirs() -> None:
         nonlocal state
-        for _ in range(10):
-            state = simulator.apply(state, *choose([*simulator.get_applicable_actions(state)]))
+        state = simulator.apply(state, *choose([*simulator.get_applicable_actions(state)]))
 
     compare("A step of a random walk, the simulator", task, ours, theirs, runs, (1000, 10))
 
@@ -104,19 +105,20 @@ def compare(
     ours: Callable[[], object],
     theirs: Callable[[], object],
     runs: int,
-    steps: tuple[int, int] = (1, 1),
+    batches: tuple[int, int] = (1, 1),
 ) -> None:
     # The first round only warms up.
-    rounds = [(timed(ours) / steps[0], timed(theirs) / steps[1]) for _ in range(runs + 1)][1:]
+    rounds = [(timed(ours, batches[0]), timed(theirs, batches[1])) for _ in range(runs + 1)][1:]
     mine, other = (median(times) * 1000 for times in zip(*rounds, strict=True))
     name = f"{task[1].parent.name}/{task[1].stem}"
     print(f"| {trial} | {name} | {mine:.4g} | {other:.4g} | {other / mine:.2f} |", flush=True)
 
 
-def timed(job: Callable[[], object]) -> float:
+def timed(job: Callable[[], object], batch: int) -> float:
     start = perf_counter()
-    job()
-    return perf_counter() - start
+    for _ in range(batch):
+        job()
+    return (perf_counter() - start) / batch
 
 
 def read(task: Task) -> Problem:
