@@ -42,6 +42,10 @@ pub fn explain(
     // An experiment may be as hard as the proof, but only a few such are worth the wait.
     let lab = Lab::new(planner, 1000 * MILLISECOND + 2 * effort);
     let share = 4000 * MILLISECOND + 3 * effort;
+    if let Some(reason) = lab.undefined_metric(model, budget)? {
+        explanation.reasons.push(reason);
+        return Ok(());
+    }
     let (model, Explanation { reasons, fixes }) = (&essentials(model), explanation);
     budget.attempt(2 * share, |budget| {
         for remedy in lab.diagnose(model, reasons, budget)? {
@@ -68,14 +72,10 @@ pub fn reason(
     budget: &mut Budget,
 ) -> Result<Option<Reason>, Stop> {
     let (lab, mut reasons) = (Lab::new(planner, 10 * MILLISECOND), Vec::new());
-    let (metric, model) = (model.metric.as_ref(), &essentials(model));
-    if let Some(metric) = metric.filter(|metric| !metric.is_total_cost())
-        && let Answer::Plan(_) = lab.solve(model, budget)?
-    {
-        let message = "the metric has no value at the end of any plan".into();
-        let notes = vec![(metric.span, "it reads an undefined value or divides by zero".into())];
-        return Ok(Some(Reason { message, facts: Vec::new(), notes }));
+    if let Some(reason) = lab.undefined_metric(model, budget)? {
+        return Ok(Some(reason));
     }
+    let model = &essentials(model);
     budget.attempt(3 * lab.allowance, |budget| lab.diagnose(model, &mut reasons, budget))?;
     Ok(reasons.pop())
 }
@@ -99,6 +99,17 @@ impl<'a> Lab<'a> {
         let answer = answer.unwrap_or(Answer::Unknown);
         self.undecided.set(self.undecided.get() || answer == Answer::Unknown);
         Ok(answer)
+    }
+
+    /// The reason, if the task would have a plan but for its metric.
+    fn undefined_metric(&self, model: &Model, budget: &mut Budget) -> Result<Option<Reason>, Stop> {
+        let Some(metric) = model.metric.as_ref().filter(|metric| !metric.is_total_cost()) else {
+            return Ok(None);
+        };
+        let message = "the metric has no value at the end of any plan".into();
+        let notes = vec![(metric.span, "it reads an undefined value or divides by zero".into())];
+        let is_to_blame = matches!(self.solve(&essentials(model), budget)?, Answer::Plan(_));
+        Ok(is_to_blame.then_some(Reason { message, facts: Vec::new(), notes }))
     }
 
     /// Gives reasons, and returns changes to the initial state that may remove them.

@@ -44,19 +44,19 @@ impl Amounts {
         }
         self.sums.get(&[a, b]).copied().unwrap_or_else(|| {
             let sum = self.numbers[a as usize].apply(Arithmetic::Add, self.numbers[b as usize]);
-            self.out_of_range |= sum.is_none();
-            let sum = self.intern(sum.unwrap_or_default());
+            let sum = self.intern(sum);
             self.sums.insert([a, b], sum);
             sum
         })
     }
 
-    fn intern(&mut self, number: Number) -> AmountId {
+    /// `None` stands for a number that is too large.
+    fn intern(&mut self, number: Option<Number>) -> AmountId {
         if !self.counted {
             return FREE;
         }
-        self.out_of_range |= number.0.is_negative();
-        self.numbers.insert_full(number).0 as AmountId
+        self.out_of_range |= number.is_none_or(|number| number.0.is_negative());
+        self.numbers.insert_full(number.unwrap_or_default()).0 as AmountId
     }
 }
 

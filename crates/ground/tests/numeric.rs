@@ -36,7 +36,7 @@ fn ground_tasks_move_in_step_with_the_lifted_ones() {
                     let value = situation.values.get(&(function, arguments.to_vec())).copied();
                     assert_eq!(
                         space.layout.registers().value(&state, fluent),
-                        value.unwrap_or_default().0,
+                        Some(value.unwrap_or_default().0),
                         "{task}"
                     );
                 }
@@ -100,12 +100,49 @@ fn numbers_mean_what_is_written() {
         ("1", "(scale-down (x) 3)", "(= (* (x) 59049) 1)", 10),
         ("1", "(scale-up (x) 10)", "(> (x) (k))", 31),
         ("9007199254740992", "(increase (x) 1)", "(>= (x) 9007199254740995)", 3),
+        ("100", "(scale-up (x) 1.03)", "(>= (* (x) (x)) 40000)", 24),
+        ("1", "(scale-up (x) 10)", "(> (/ (/ (x) (k)) (x)) (/ 1 (x)))", 31),
         ("1", "(assign (x) (+ (x) (x)))", "(>= (x) 1e25)", 84),
     ] {
         let grounding = counter(start, effect, goal).unwrap();
         assert_eq!(steps(&grounding), Some(expected), "{effect}");
         assert!(!grounding.task.numeric.has_overflowed());
     }
+}
+
+#[test]
+fn a_long_number_that_shrinks_again_is_the_same_state() {
+    let domain = "(define (domain d) (:functions (x))
+        (:action up :effect (scale-up (x) 1.03)) (:action down :effect (scale-down (x) 1.03)))";
+    let problem = "(define (problem p) (:domain d) (:init (= (x) 1)) (:goal (< (x) 0)))";
+    let grounding =
+        ground(&model(domain, problem), Scope::OneShot, &mut Budget::default()).unwrap();
+    let space = Space::new(&grounding.task, &mut Budget::default()).unwrap();
+    let (mut state, mut trail) = (space.state(&grounding.query.start), Vec::new());
+    for _ in 0..40 {
+        trail.push(state.to_vec());
+        space.advance(&mut state, OpId::new(0));
+    }
+    for earlier in trail.iter().rev() {
+        space.advance(&mut state, OpId::new(1));
+        assert_eq!(*state, **earlier);
+    }
+}
+
+#[test]
+fn a_cost_that_overflows_is_not_taken_for_undefined() {
+    let domain = "(define (domain d) (:predicates (g)) (:functions (k) (total-cost))
+        (:action a :effect (and (g) (increase (total-cost) (* (k) (k))))))";
+    let grounding = |metric: &str| {
+        let problem =
+            format!("(define (problem p) (:domain d) (:init (= (k) 1e20)) (:goal (g)) {metric})");
+        ground(&model(domain, &problem), Scope::OneShot, &mut Budget::default())
+    };
+    assert!(grounding("").unwrap().goal_is_reachable());
+    assert!(matches!(
+        grounding("(:metric minimize (total-cost))"),
+        Err(GroundError::CostOutOfRange { .. })
+    ));
 }
 
 #[test]

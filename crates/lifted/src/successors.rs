@@ -30,7 +30,7 @@ struct Change {
     adds: Vec<AtomId>,
     deletes: Vec<AtomId>,
     flips: Vec<AtomId>,
-    amounts: Vec<Number>,
+    amounts: Vec<Option<Number>>,
     has_metric: bool,
 }
 
@@ -139,7 +139,7 @@ impl Change {
         if !self.has_metric {
             return Some(Number::ONE);
         }
-        let mut amounts = self.amounts.iter().map(|&a| Some(a).filter(|a| *a.0.numer() >= 0));
+        let mut amounts = self.amounts.iter().map(|&a| a.filter(|a| *a.0.numer() >= 0));
         let first = amounts.next().unwrap_or(Some(Number::ZERO))?;
         amounts.try_fold(first, |sum, amount| sum.apply(Arithmetic::Add, amount?))
     }

@@ -58,8 +58,11 @@ impl Problem {
         Ok(Explained::Unsolvable(explanation))
     }
 
-    /// The model without what only ranks plans, in which a plan chooses how its steps turn out.
+    /// The model in which a plan chooses how its steps turn out.
     fn lucky_model(&self) -> Model {
+        if !self.is_uncertain() {
+            return self.model().clone();
+        }
         let mut lucky = all_outcomes(essentials(self.model()));
         for (action, origin) in lucky.model.actions.iter_mut().zip(&lucky.origins) {
             if origin.probability.is_some() {

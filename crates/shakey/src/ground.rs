@@ -76,7 +76,7 @@ impl Problem {
             GroundError::FormulaExplodes { span } => too_large("this formula".into(), span),
             GroundError::NumberOutOfRange { span } => {
                 let message = "a number comes out with more than 38 digits";
-                Diagnostic::new(Severity::Unsupported, "number-too-large", message)
+                Diagnostic::new(Severity::Unsupported, "number-overflow", message)
                     .label(span, "here")
             }
             GroundError::CostOutOfRange { action } => {

@@ -210,6 +210,22 @@ fn nothing_is_proved_once_a_number_has_overflowed() {
     let problem = Problem::parse(domain, problem, &mut Budget::default()).unwrap();
     let options = SolveOptions { search: Some(Search::BreadthFirst), ..SolveOptions::default() };
     let solved = solve(&problem, &options).unwrap();
-    assert_eq!((solved.outcome, solved.diagnostics[0].code), (Outcome::GaveUp, "overflow"));
+    assert_eq!((solved.outcome, solved.diagnostics[0].code), (Outcome::GaveUp, "number-overflow"));
     assert!(matches!(problem.explore(None, &mut Budget::default()), Err(Error::Unsupported(_))));
+}
+
+#[test]
+fn a_metric_without_a_value_is_blamed_for_the_lack_of_a_plan() {
+    let domain = "(define (domain d) (:predicates (g)) (:functions (x))
+        (:action a :effect (and (g) (assign (x) 0))))";
+    let problem = "(define (problem p) (:domain d) (:init (= (x) 1)) (:goal (g))
+        (:metric minimize (/ 1 (x))))";
+    let problem = Problem::parse(domain, problem, &mut Budget::default()).unwrap();
+    let expected = "the metric has no value at the end of any plan";
+    let solved = solve(&problem, &SolveOptions::default()).unwrap();
+    assert_eq!((solved.outcome, &*solved.diagnostics[0].message), (Outcome::Unsolvable, expected));
+    let explained = problem.explain(&mut Budget::default()).unwrap();
+    assert!(
+        matches!(explained, shakey::Explained::Unsolvable(it) if it.reasons[0].message == expected)
+    );
 }

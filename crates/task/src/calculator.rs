@@ -7,8 +7,8 @@ use std::ops::Range;
 use shakey_budget::{Budget, Stop, Work};
 
 use crate::registers::Whole;
-use crate::sum::{add, multiply};
-use crate::{Change, Gauge, Layout, Lists, OpId, Registers, Task, Update};
+use crate::sum::Field;
+use crate::{Change, FluentId, Gauge, Layout, Lists, OpId, Registers, Task, Update};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Calculator {
@@ -122,11 +122,9 @@ impl Calculator {
     }
 
     /// Sets the comparisons, whose bits are consecutive and all clear.
-    pub(crate) fn derive(&self, task: &Task, layout: &Layout, words: &mut [u64]) {
+    pub(crate) fn derive(&self, layout: &Layout, words: &mut [u64]) {
         for (gauge, bits) in &self.gauges {
-            let Some(passed) = gauge.read(layout.registers(), words) else {
-                return spoil(task, layout, words);
-            };
+            let passed = gauge.read(layout.registers(), words);
             masks(bits.start..bits.start + passed).for_each(|(word, mask)| words[word] |= mask);
         }
     }
@@ -145,7 +143,7 @@ impl Calculator {
         }
         for &gauge in task.numeric.updates(op).iter().flat_map(|it| &self.readers[it.fluent]) {
             let (gauge, bits) = &self.gauges[gauge as usize];
-            let split = bits.start + gauge.read(layout.registers(), words)?;
+            let split = bits.start + gauge.read(layout.registers(), words);
             masks(bits.start..split).for_each(|(word, mask)| words[word] |= mask);
             masks(split..bits.end).for_each(|(word, mask)| words[word] &= !mask);
         }
@@ -164,6 +162,7 @@ fn masks(mut bits: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
     })
 }
 
+/// Applies an update off the fast path. `None` if the result does not fit.
 fn exact(
     task: &Task,
     registers: &Registers,
@@ -171,17 +170,30 @@ fn exact(
     old: &[u64],
     new: &mut [u64],
 ) -> Option<()> {
-    let amount = task.numeric.amount(update).evaluate(&|fluent| registers.value(old, fluent))?;
-    let value = match update.change {
-        Change::Assign => amount,
-        Change::Increase => add(registers.value(new, update.fluent), amount)?,
-        Change::Scale => multiply(registers.value(new, update.fluent), amount)?,
-    };
-    registers.set(new, update.fluent, value)
+    if let Some(value) = result(task, update, old, new, |words, id| registers.value(words, id)) {
+        return registers.set(new, update.fluent, value);
+    }
+    let value = result(task, update, old, new, |words, id| Some(registers.long_value(words, id)))?;
+    registers.set_long(new, update.fluent, value)
+}
+
+fn result<N: Field>(
+    task: &Task,
+    update: &Update,
+    old: &[u64],
+    new: &[u64],
+    value: impl Fn(&[u64], FluentId) -> Option<N>,
+) -> Option<N> {
+    let amount = task.numeric.amount(update).evaluate(&|fluent| value(old, fluent))?;
+    match update.change {
+        Change::Assign => Some(amount),
+        Change::Increase => value(new, update.fluent)?.plus(amount),
+        Change::Scale => value(new, update.fluent)?.times(amount),
+    }
 }
 
 #[cold]
 fn spoil(task: &Task, layout: &Layout, words: &mut [u64]) {
-    task.numeric.note_overflow();
+    task.numeric.long.note_overflow();
     words[layout.registers().end] = 1;
 }

@@ -7,6 +7,7 @@ mod axioms;
 mod calculator;
 mod layout;
 mod lists;
+mod long;
 mod numeric;
 mod registers;
 mod soft;
@@ -17,6 +18,7 @@ mod task;
 
 pub use layout::{Conjunction, FactReader, Layout, set_bits};
 pub use lists::Lists;
+pub use long::LongNumbers;
 pub use numeric::*;
 pub use registers::{Gauge, Registers, approximate};
 pub use soft::{SoftGoal, SoftGoals};

@@ -4,11 +4,10 @@
 //! is defined is an ordinary fact, and an undefined fluent has the value 0.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use index_vec::IndexVec;
 
-use crate::{FluentId, Lists, OpId, Rational, Sum, Task, VarId};
+use crate::{FluentId, Lists, LongNumbers, OpId, Rational, Sum, Task, VarId};
 
 #[derive(Clone, Debug, Default)]
 pub struct Numeric {
@@ -18,7 +17,7 @@ pub struct Numeric {
     /// For each operator, in the order in which they apply. Empty if there are no fluents.
     pub updates: Lists<Update>,
     pub amounts: Vec<Sum>,
-    overflow: Arc<AtomicBool>,
+    pub long: Arc<LongNumbers>,
 }
 
 /// Something that conditions compare with constants.
@@ -72,17 +71,7 @@ impl Numeric {
     /// Whether some search has dropped a state because a number grew too large to represent.
     /// If so, no search of this task has proved anything.
     pub fn has_overflowed(&self) -> bool {
-        self.overflow.load(Ordering::Relaxed)
-    }
-
-    pub(crate) fn note_overflow(&self) {
-        self.overflow.store(true, Ordering::Relaxed);
-    }
-}
-
-impl Threshold {
-    pub fn is_passed_by(self, value: Rational) -> bool {
-        self <= Self { value, is_strict: false }
+        self.long.has_overflowed()
     }
 }
 

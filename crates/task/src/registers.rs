@@ -1,17 +1,20 @@
 //! How the fluents' values are kept in a state's words, and read exactly.
 //!
 //! A fluent whose values are all multiples of one fraction takes one word, which counts them.
-//! Any other takes four, for a reduced fraction. Equal values thus have equal words.
+//! Any other takes four, for a reduced fraction or the id of a long one. Equal values thus have equal words.
 
 use std::ops::Range;
 
+use std::sync::Arc;
+
 use index_vec::IndexVec;
 use num_integer::Integer;
+use num_rational::BigRational;
 use num_traits::ToPrimitive;
 use shakey_budget::{Budget, Stop, Work};
 
-use crate::sum::multiply;
-use crate::{Change, Factor, FluentId, Numeric, Rational, Sum, Threshold};
+use crate::sum::{Field, has_negation, multiply};
+use crate::{Change, Factor, FluentId, LongNumbers, Numeric, Rational, Sum, Threshold};
 
 /// The largest denominator, weight and constant on the fast path. A sum of such weights times
 /// words cannot overflow 128 bits.
@@ -21,6 +24,7 @@ const MAX_WHOLE: i128 = 1 << 36;
 #[derive(Clone, Debug, Default)]
 pub struct Registers {
     places: IndexVec<FluentId, Place>,
+    long: Arc<LongNumbers>,
     /// The first word after them.
     pub(crate) end: usize,
 }
@@ -58,7 +62,11 @@ impl Registers {
             end += if scale.is_some() { 1 } else { 4 };
             Place { word, scale }
         };
-        Ok(Self { places: scales(numeric, budget)?.into_iter().map(place).collect(), end })
+        Ok(Self {
+            places: scales(numeric, budget)?.into_iter().map(place).collect(),
+            long: numeric.long.clone(),
+            end,
+        })
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -76,23 +84,30 @@ impl Registers {
         word..word + if scale.is_some() { 1 } else { 4 }
     }
 
-    pub fn value(&self, words: &[u64], fluent: FluentId) -> Rational {
+    /// The value, unless it is one of the [`LongNumbers`].
+    pub fn value(&self, words: &[u64], fluent: FluentId) -> Option<Rational> {
         let Place { word, scale } = self.places[fluent];
         let wide = |at: usize| i128::from(words[at]) << 64 | i128::from(words[at + 1]);
         match scale {
-            Some(1) => Rational::from_integer((words[word] as i64).into()),
-            Some(scale) => Rational::new((words[word] as i64).into(), scale),
-            None => Rational::new_raw(wide(word), wide(word + 2)),
+            Some(1) => Some(Rational::from_integer((words[word] as i64).into())),
+            Some(scale) => Some(Rational::new((words[word] as i64).into(), scale)),
+            None => (wide(word + 2) != 0).then(|| Rational::new_raw(wide(word), wide(word + 2))),
         }
+    }
+
+    pub(crate) fn long_value(&self, words: &[u64], fluent: FluentId) -> BigRational {
+        let long = || self.long.get(words[self.places[fluent].word]);
+        self.value(words, fluent).map_or_else(long, BigRational::of)
     }
 
     /// The value to about 15 digits, for estimates.
     #[inline]
     pub fn approximate(&self, words: &[u64], fluent: FluentId) -> f64 {
-        match self.places[fluent] {
-            Place { word, scale: Some(scale) } => words[word] as i64 as f64 / scale as i64 as f64,
-            _ => approximate(self.value(words, fluent)),
+        if let Place { word, scale: Some(scale) } = self.places[fluent] {
+            return words[word] as i64 as f64 / scale as i64 as f64;
         }
+        let long = || self.long_value(words, fluent).to_f64().expect("the denominator is not 0");
+        self.value(words, fluent).map_or_else(long, approximate)
     }
 
     /// `None` if the value does not fit.
@@ -104,6 +119,23 @@ impl Registers {
             let halves = [*value.numer(), *value.denom()].map(|n| [(n >> 64) as u64, n as u64]);
             words[word..word + 4].copy_from_slice(halves.as_flattened());
         }
+        Some(())
+    }
+
+    /// The same for a value that may be long.
+    pub(crate) fn set_long(
+        &self,
+        words: &mut [u64],
+        fluent: FluentId,
+        value: BigRational,
+    ) -> Option<()> {
+        let Place { word, scale } = self.places[fluent];
+        let short = value.numer().to_i128().zip(value.denom().to_i128());
+        if let Some(short) = short.map(|(n, d)| Rational::new_raw(n, d)).filter(has_negation) {
+            return self.set(words, fluent, short);
+        }
+        let id = self.long.id(value).filter(|_| scale.is_none())?;
+        words[word..word + 4].copy_from_slice(&[id, 0, 0, 0]);
         Some(())
     }
 
@@ -154,17 +186,18 @@ impl Whole {
 }
 
 impl Gauge {
-    /// The number of thresholds passed; `None` on overflow.
+    /// The number of thresholds passed.
     #[inline]
-    pub fn read(&self, registers: &Registers, words: &[u64]) -> Option<usize> {
+    pub fn read(&self, registers: &Registers, words: &[u64]) -> usize {
         match &self.0 {
             Kind::Whole(sum, cuts) => {
                 let value = sum.evaluate(words);
-                Some(cuts.partition_point(|&cut| cut <= value))
+                cuts.partition_point(|&cut| cut <= value)
             }
             Kind::Exact(sum, thresholds) => {
-                let value = sum.evaluate(&|fluent| registers.value(words, fluent))?;
-                Some(thresholds.partition_point(|threshold| threshold.is_passed_by(value)))
+                passed(sum, thresholds, |id| registers.value(words, id))
+                    .or_else(|| passed(sum, thresholds, |id| Some(registers.long_value(words, id))))
+                    .expect("long numbers do not overflow")
             }
         }
     }
@@ -176,6 +209,15 @@ impl Gauge {
             Kind::Exact(sum, _) => 60 * (1 + sum.fluents().len() as Work),
         }
     }
+}
+
+fn passed<N: Field + Ord>(
+    sum: &Sum,
+    thresholds: &[Threshold],
+    value: impl Fn(FluentId) -> Option<N>,
+) -> Option<usize> {
+    let value = (sum.evaluate(&value)?, false);
+    Some(thresholds.partition_point(|it| (N::of(it.value), it.is_strict) <= value))
 }
 
 /// The nearest float, give or take a few roundings.

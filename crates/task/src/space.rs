@@ -217,7 +217,7 @@ impl<'a> Space<'a> {
         }
         state.words[state.stored..].fill(0);
         if let Some(calculator) = &self.calculator {
-            calculator.derive(self.task, &self.layout, &mut state.words);
+            calculator.derive(&self.layout, &mut state.words);
         }
         self.apply_axioms(state);
     }

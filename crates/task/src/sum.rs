@@ -1,7 +1,7 @@
 //! Exact arithmetic expressions over fluents, in a normal form that shows which are linear.
 
 use index_vec::define_index_type;
-use num_rational::Ratio;
+use num_rational::{BigRational, Ratio};
 use num_traits::{CheckedAdd, CheckedDiv, CheckedMul, One, Zero};
 
 define_index_type! { /** A ground function whose value changes. */ pub struct FluentId = u32; }
@@ -136,22 +136,67 @@ impl Sum {
         Some((weight, self, root))
     }
 
-    pub fn evaluate(&self, value: &impl Fn(FluentId) -> Rational) -> Option<Rational> {
-        self.terms.iter().try_fold(self.constant, |total, (factor, weight)| {
+    pub(crate) fn evaluate<N: Field>(&self, value: &impl Fn(FluentId) -> Option<N>) -> Option<N> {
+        self.terms.iter().try_fold(N::of(self.constant), |total, (factor, weight)| {
             let factor = match factor {
-                &Factor::Fluent(fluent) => value(fluent),
-                Factor::Product(of) => multiply(of[0].evaluate(value)?, of[1].evaluate(value)?)?,
-                Factor::Quotient(of) => divide(of[0].evaluate(value)?, of[1].evaluate(value)?)?,
+                &Factor::Fluent(fluent) => value(fluent)?,
+                Factor::Product(of) => of[0].evaluate(value)?.times(of[1].evaluate(value)?)?,
+                Factor::Quotient(of) => of[0].evaluate(value)?.over(of[1].evaluate(value)?)?,
             };
-            add(total, multiply(factor, *weight)?)
+            total.plus(factor.times(N::of(*weight))?)
         })
+    }
+}
+
+/// Exact arithmetic. [`Rational`] is quick but can overflow, and [`BigRational`] cannot.
+pub(crate) trait Field: Sized {
+    fn of(number: Rational) -> Self;
+    fn plus(self, other: Self) -> Option<Self>;
+    fn times(self, other: Self) -> Option<Self>;
+    /// 0 if the divisor is.
+    fn over(self, divisor: Self) -> Option<Self>;
+}
+
+impl Field for Rational {
+    fn of(number: Rational) -> Self {
+        number
+    }
+
+    fn plus(self, other: Self) -> Option<Self> {
+        add(self, other)
+    }
+
+    fn times(self, other: Self) -> Option<Self> {
+        multiply(self, other)
+    }
+
+    fn over(self, divisor: Self) -> Option<Self> {
+        divide(self, divisor)
+    }
+}
+
+impl Field for BigRational {
+    fn of(number: Rational) -> Self {
+        Self::new_raw((*number.numer()).into(), (*number.denom()).into())
+    }
+
+    fn plus(self, other: Self) -> Option<Self> {
+        Some(if self.is_zero() { other } else { self + other })
+    }
+
+    fn times(self, other: Self) -> Option<Self> {
+        Some(if other.is_one() { self } else { self * other })
+    }
+
+    fn over(self, divisor: Self) -> Option<Self> {
+        Some(if divisor.is_zero() { divisor } else { self / divisor })
     }
 }
 
 // Reducing a fraction costs more than all else, so these avoid it where they can. They also shun
 // the one number that has no negation.
 
-pub(crate) fn add(a: Rational, b: Rational) -> Option<Rational> {
+fn add(a: Rational, b: Rational) -> Option<Rational> {
     match (a.numer(), b.numer()) {
         (0, _) => Some(b),
         (_, 0) => Some(a),
@@ -179,6 +224,6 @@ fn divide(a: Rational, b: Rational) -> Option<Rational> {
     }
 }
 
-fn has_negation(number: &Rational) -> bool {
+pub(crate) fn has_negation(number: &Rational) -> bool {
     *number.numer() != i128::MIN
 }

@@ -31,7 +31,10 @@ impl Names<'_> {
         let mut atoms =
             self.atoms(space.task.variables.ids().map(|var| space.layout.fact(state, var)));
         atoms.extend(space.task.numeric.initial.indices().map(|fluent| {
-            let value = shakey_ground::number_text(space.layout.registers().value(state, fluent));
+            let registers = space.layout.registers();
+            let rounded = || registers.approximate(state, fluent).to_string();
+            let value =
+                registers.value(state, fluent).map_or_else(rounded, shakey_ground::number_text);
             format!("(= {} {value})", self.grounding.origins.fluent_name(self.model, fluent))
         }));
         atoms

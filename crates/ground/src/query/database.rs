@@ -8,7 +8,7 @@ use std::ops::Range;
 use index_vec::{IndexVec, define_index_type};
 use rustc_hash::FxHashMap;
 use shakey_budget::{Budget, Stop};
-use shakey_pddl::{Model, Number, ObjectId};
+use shakey_pddl::{Arithmetic, Model, Number, ObjectId};
 use shakey_task::Lists;
 
 use super::program::{Column, Pattern};
@@ -251,14 +251,16 @@ impl<'p> Database<'p> {
         self.numbers.get(atom).or_else(|| self.assignable.get(&atom)).copied()
     }
 
-    /// The initial value of `amount`, if it is defined and can be represented.
-    pub fn evaluate(&self, amount: &Amount, binding: &Binding) -> Option<Number> {
+    /// The initial value of `amount`: `None` if it is undefined, and `Some(None)` if it is too
+    /// large to represent.
+    pub fn evaluate(&self, amount: &Amount, binding: &Binding) -> Option<Option<Number>> {
         match amount {
-            &Amount::Number(number) => Some(number),
-            Amount::Function(atom) => self.value(atom, binding),
+            &Amount::Number(number) => Some(Some(number)),
+            Amount::Function(atom) => self.value(atom, binding).map(Some),
             Amount::Binary(operator, operands) => {
-                let [left, right] = &**operands;
-                self.evaluate(left, binding)?.apply(*operator, self.evaluate(right, binding)?)
+                let [left, right] = operands.each_ref().map(|it| self.evaluate(it, binding));
+                let is_defined = (*operator, right?) != (Arithmetic::Divide, Some(Number::ZERO));
+                is_defined.then_some(left?.zip(right?).and_then(|(a, b)| a.apply(*operator, b)))
             }
         }
     }

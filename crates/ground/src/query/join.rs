@@ -200,7 +200,10 @@ impl Test<'_> {
             Self::Fails(atom) => !database.holds(atom, binding),
             // Other tests catch what is undefined, and instantiation what is too large.
             Self::Compare(Inequality { amount, is_strict, .. }) => {
-                let sign = database.evaluate(amount, binding).map(|value| value.0.numer().signum());
+                let sign = database
+                    .evaluate(amount, binding)
+                    .flatten()
+                    .map(|value| value.0.numer().signum());
                 sign.is_none_or(|sign| sign >= i128::from(*is_strict))
             }
         }

@@ -108,12 +108,7 @@ impl<'a> Explorer<'a> {
         level.push(graph.truth);
         graph.facts.for_each(state, |fact| level.push(fact.raw()));
         if let Some((subgoals, progress)) = &mut numeric {
-            if progress.start(state, level, work).is_none() {
-                // Numbers too large to judge: the goal may be anywhere.
-                costs.fill(0);
-                supporters.fill(NO_RULE);
-                return true;
-            }
+            progress.start(state, level, work);
             // Nothing is cheaper, so these are never reached and never passed on.
             subgoals.shortcuts.clone().for_each(|node| costs[node as usize] = 0);
         }

@@ -30,11 +30,10 @@ pub fn without_fluents(model: &Model) -> Result<Model, Unsupported> {
             Effect::Cost(amount, span) if !is_total_cost => demand(amount, *span),
             Effect::Update(update) => {
                 let Update { function, terms, amount, span, .. } = &**update;
-                let loss = objective.and_then(|objective| loss(update, objective));
+                let loss = objective.and_then(|objective| loss(model, update, objective));
                 has_costs |= loss.is_some();
                 let old = Expression::Function(*function, terms.clone(), *span);
-                let paid = loss.map(|loss| vec![Effect::Cost(loss, *span)]);
-                [demand(&old, *span), paid.unwrap_or_else(|| demand(amount, *span))].concat()
+                [demand(&old, *span), demand(amount, *span), Vec::from_iter(loss)].concat()
             }
             other => vec![other.clone()],
         });
@@ -59,18 +58,25 @@ pub fn heeds(metric: &Metric) -> bool {
     }
 }
 
-/// By how much `update` makes the objective worse, if it does.
-fn loss(update: &Update, (objective, worse): (FunctionId, Arithmetic)) -> Option<Expression> {
-    if update.function != objective {
-        return None;
-    }
-    match (&update.amount, update.operator == Some(worse)) {
-        (Expression::Number(amount), true) if *amount <= Number::ZERO => None,
-        (Expression::Number(amount), false) if *amount < Number::ZERO => {
-            Some(Expression::Number(Number(-amount.0)))
-        }
-        (amount, is_worse) => is_worse.then(|| amount.clone()),
-    }
+/// The cost by which `update` makes the objective worse, if it ever does.
+fn loss(model: &Model, update: &Update, (objective, worse): (FunctionId, Arithmetic)) -> Option<Effect> {
+    let (zero, span) = (Expression::Number(Number::ZERO), update.span);
+    let is_worse = update.operator == Some(worse);
+    let hurts = |value: &Number| if is_worse { *value > Number::ZERO } else { *value < Number::ZERO };
+    let can_hurt = match &update.amount {
+        Expression::Number(value) => hurts(value),
+        Expression::Function(function, ..) => model.values[*function].numbers.iter().any(hurts),
+        _ => true,
+    };
+    let amount = match update.amount.clone() {
+        _ if update.function != objective || !can_hurt => return None,
+        Expression::Number(value) if is_worse => return Some(Effect::Cost(Expression::Number(value), span)),
+        Expression::Number(value) => return Some(Effect::Cost(Expression::Number(Number(-value.0)), span)),
+        amount if is_worse => amount,
+        amount => Expression::Binary(Arithmetic::Subtract, zero.clone().into(), amount.into()),
+    };
+    let formula = Formula::Compare(Comparator::Greater, Box::new([amount.clone(), zero]));
+    Some(Effect::When(Condition { formula, span }, vec![Effect::Cost(amount, span)]))
 }
 
 /// Costs of 0 that are defined just where those of `effects` are, however the choices turn out.

@@ -8,6 +8,9 @@ use shakey_task::{Conditional, Cost, FactId, OpId, Task, VarId};
 /// An operator is split into at most this many outcomes. Past that, it keeps its coins.
 const MAX_OUTCOMES: usize = 256;
 
+/// The same for its coins, as splitting takes time quadratic in their number.
+const MAX_COINS: usize = 256;
+
 /// What an outcome does, in the terms of [`shakey_task::Operators`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Change {
@@ -37,21 +40,10 @@ impl Resolver<'_> {
     ) -> Result<Vec<Outcome>, Stop> {
         let mut outcomes = Vec::new();
         for &(op, probability) in siblings {
-            let whole = (self.change(op), probability);
-            let first = outcomes.len();
-            if self.coins(&whole.0).len() >= MAX_OUTCOMES / 4
-                || !self.split(whole, first + MAX_OUTCOMES, &mut outcomes, budget)?
-            {
-                outcomes.truncate(first);
-                outcomes.push((self.change(op), probability));
-            }
+            let whole = || (self.change(op), probability);
+            outcomes.extend(self.split(whole(), budget)?.unwrap_or_else(|| vec![whole()]));
         }
-        outcomes.sort_by(|a, b| a.0.cmp(&b.0));
-        outcomes.dedup_by(|later, kept| {
-            let is_same = later.0 == kept.0;
-            kept.1 += if is_same { later.1 } else { 0.0 };
-            is_same
-        });
+        merge(&mut outcomes);
         outcomes.sort_by(|a, b| b.1.total_cmp(&a.1));
         Ok(outcomes)
     }
@@ -93,27 +85,29 @@ impl Resolver<'_> {
         }
     }
 
-    /// Adds outcomes without coins to `all`. False if it would then have more than `room`.
-    fn split(
-        &self,
-        (change, probability): Outcome,
-        room: usize,
-        all: &mut Vec<Outcome>,
-        budget: &mut Budget,
-    ) -> Result<bool, Stop> {
-        budget.tick(200 * (1 + change.conditional.len() + change.surcharges.len()) as Work)?;
-        let Some(&coin) = self.coins(&change).first() else {
-            all.push((change, probability));
-            return Ok(all.len() <= room);
-        };
-        let heads = self.coins[coin].expect("a coin has a probability");
-        for (value, chance) in [(1, heads), (0, 1.0 - heads)] {
-            let given = self.given(&change, self.task.variables.fact(coin, value));
-            if !self.split((given, probability * chance), room, all, budget)? {
-                return Ok(false);
+    /// The same as outcomes without coins, unless there are too many different ones.
+    fn split(&self, whole: Outcome, budget: &mut Budget) -> Result<Option<Vec<Outcome>>, Stop> {
+        let coins = self.coins(&whole.0);
+        if coins.len() > MAX_COINS {
+            return Ok(None);
+        }
+        let mut outcomes = vec![whole];
+        for coin in coins {
+            let heads = self.coins[coin].expect("a coin has a probability");
+            for (change, probability) in std::mem::take(&mut outcomes) {
+                budget.tick(300 * (1 + change.conditional.len() + change.surcharges.len()) as Work)?;
+                let [tails, head] = [0, 1].map(|value| self.given(&change, self.task.variables.fact(coin, value)));
+                match tails == head {
+                    true => outcomes.push((head, probability)),
+                    false => outcomes.extend([(head, probability * heads), (tails, probability * (1.0 - heads))]),
+                }
+            }
+            merge(&mut outcomes);
+            if outcomes.len() > MAX_OUTCOMES {
+                return Ok(None);
             }
         }
-        Ok(true)
+        Ok(Some(outcomes))
     }
 
     /// What `change` does where `fact` holds.
@@ -147,4 +141,14 @@ impl Resolver<'_> {
         }
         given
     }
+}
+
+/// Adds up the probabilities of equal changes.
+fn merge(outcomes: &mut Vec<Outcome>) {
+    outcomes.sort_by(|a, b| a.0.cmp(&b.0));
+    outcomes.dedup_by(|later, kept| {
+        let is_same = later.0 == kept.0;
+        kept.1 += if is_same { later.1 } else { 0.0 };
+        is_same
+    });
 }

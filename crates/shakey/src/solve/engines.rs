@@ -79,9 +79,8 @@ impl Run<'_> {
         };
         let has_overflowed = grounding.task.numeric.has_overflowed();
         if has_overflowed {
-            self.lower_bound = None;
-            self.diagnostics.retain(|found| found.code != "overflow");
-            self.diagnostics.push(Diagnostic::warning("overflow", OVERFLOW));
+            self.diagnostics.retain(|found| found.code != "number-overflow");
+            self.diagnostics.push(Diagnostic::warning("number-overflow", OVERFLOW));
         }
         searched?;
         let is_complete = options.search.is_none_or(Search::is_complete) && !has_overflowed;

@@ -1,7 +1,10 @@
 //! What a running search has proved about costs.
 
+use std::sync::Arc;
+
 use shakey_ground::Grounding;
 use shakey_pddl::Arithmetic::{Add, Multiply, Subtract};
+use shakey_task::LongNumbers;
 
 use crate::{Budget, Number};
 
@@ -12,6 +15,7 @@ pub struct LowerBound {
     /// The metric before the first step, and what one unit of the search's costs adds to it.
     initial: Number,
     unit: Number,
+    long: Arc<LongNumbers>,
 }
 
 impl LowerBound {
@@ -20,6 +24,7 @@ impl LowerBound {
         Some(Self {
             budget: budget.clone(),
             initial,
+            long: grounding.task.numeric.long.clone(),
             unit: grounding.value(1)?.apply(Subtract, initial)?,
         })
     }
@@ -36,7 +41,8 @@ impl LowerBound {
     }
 
     pub(super) fn value(&self) -> Option<Number> {
-        let proved = Some(self.budget.lower_bound()).filter(|&cost| cost > 0)?;
+        let proved = Some(self.budget.lower_bound())
+            .filter(|&cost| cost > 0 && !self.long.has_overflowed())?;
         self.unit.apply(Multiply, proved.into())?.apply(Add, self.initial)
     }
 }

@@ -59,8 +59,8 @@ impl<'a> Progress<'a> {
         }
     }
 
-    /// Reads `state`, and appends the guards that hold in it to `nodes`. `None` on overflow.
-    pub fn start(&mut self, state: &State, nodes: &mut Vec<Node>, work: &mut Work) -> Option<()> {
+    /// Reads `state`, and appends the guards that hold in it to `nodes`.
+    pub fn start(&mut self, state: &State, nodes: &mut Vec<Node>, work: &mut Work) {
         let Subgoals { registers, quantities, guards, fluents, .. } = self.subgoals;
         self.fluents.clear();
         self.fluents
@@ -69,7 +69,7 @@ impl<'a> Progress<'a> {
         self.intervals.extend(self.fluents.iter().map(|&value| [value; 2]));
         self.readings.clear();
         for quantity in quantities {
-            let passed = quantity.gauge.read(registers, state)?;
+            let passed = quantity.gauge.read(registers, state);
             self.readings.push((quantity.formula.value(&self.fluents), passed as u32));
             *work += 4 + quantity.gauge.work();
         }
@@ -80,7 +80,6 @@ impl<'a> Progress<'a> {
             (at < self.readings[direction as usize / 2].1) == (direction % 2 == 1)
         };
         nodes.extend(guards.iter().map(|guard| guard.0).filter(holds));
-        Some(())
     }
 
     /// The fact that a threshold's node is, or that it serves if it is a guard.
