@@ -194,8 +194,8 @@ impl Numbers {
             sum: self.quantities[run[0].0.0 as usize].clone(),
             thresholds: run.iter().map(|(key, _)| key.1).collect(),
         };
-        let mut numeric = Numeric::default();
-        numeric.quantities = comparisons.chunk_by(|a, b| a.0.0 == b.0.0).map(quantity).collect();
+        let quantities = comparisons.chunk_by(|a, b| a.0.0 == b.0.0).map(quantity).collect();
+        let mut numeric = Numeric { quantities, ..Numeric::default() };
 
         let (writers, mut stays) = (self.writers(task), vec![false; self.fluents.len()]);
         let mut amounts = vec![None; self.amounts.len()];

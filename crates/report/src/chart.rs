@@ -85,7 +85,9 @@ impl Chart {
             let (width, height) = size(graph);
             (width / CANVAS.0).max(height / CANVAS.1).max(1.0)
         };
-        let graph = layouts.min_by(|a, b| excess(a).total_cmp(&excess(b)));
+        let graph = layouts
+            .take_while_inclusive(|graph| excess(graph) > 1.0)
+            .min_by(|a, b| excess(a).total_cmp(&excess(b)));
         let graph = graph.expect("there is a direction");
         let rectangle = |index| {
             let node = graph.node(&key(index)).expect("the layout keeps every node");

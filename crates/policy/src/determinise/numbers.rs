@@ -59,10 +59,15 @@ pub fn heeds(metric: &Metric) -> bool {
 }
 
 /// The cost by which `update` makes the objective worse, if it ever does.
-fn loss(model: &Model, update: &Update, (objective, worse): (FunctionId, Arithmetic)) -> Option<Effect> {
+fn loss(
+    model: &Model,
+    update: &Update,
+    (objective, worse): (FunctionId, Arithmetic),
+) -> Option<Effect> {
     let (zero, span) = (Expression::Number(Number::ZERO), update.span);
     let is_worse = update.operator == Some(worse);
-    let hurts = |value: &Number| if is_worse { *value > Number::ZERO } else { *value < Number::ZERO };
+    let hurts =
+        |value: &Number| if is_worse { *value > Number::ZERO } else { *value < Number::ZERO };
     let can_hurt = match &update.amount {
         Expression::Number(value) => hurts(value),
         Expression::Function(function, ..) => model.values[*function].numbers.iter().any(hurts),
@@ -70,8 +75,12 @@ fn loss(model: &Model, update: &Update, (objective, worse): (FunctionId, Arithme
     };
     let amount = match update.amount.clone() {
         _ if update.function != objective || !can_hurt => return None,
-        Expression::Number(value) if is_worse => return Some(Effect::Cost(Expression::Number(value), span)),
-        Expression::Number(value) => return Some(Effect::Cost(Expression::Number(Number(-value.0)), span)),
+        Expression::Number(value) if is_worse => {
+            return Some(Effect::Cost(Expression::Number(value), span));
+        }
+        Expression::Number(value) => {
+            return Some(Effect::Cost(Expression::Number(Number(-value.0)), span));
+        }
         amount if is_worse => amount,
         amount => Expression::Binary(Arithmetic::Subtract, zero.clone().into(), amount.into()),
     };

@@ -95,11 +95,16 @@ impl Resolver<'_> {
         for coin in coins {
             let heads = self.coins[coin].expect("a coin has a probability");
             for (change, probability) in std::mem::take(&mut outcomes) {
-                budget.tick(300 * (1 + change.conditional.len() + change.surcharges.len()) as Work)?;
-                let [tails, head] = [0, 1].map(|value| self.given(&change, self.task.variables.fact(coin, value)));
+                budget
+                    .tick(300 * (1 + change.conditional.len() + change.surcharges.len()) as Work)?;
+                let [tails, head] =
+                    [0, 1].map(|value| self.given(&change, self.task.variables.fact(coin, value)));
                 match tails == head {
                     true => outcomes.push((head, probability)),
-                    false => outcomes.extend([(head, probability * heads), (tails, probability * (1.0 - heads))]),
+                    false => outcomes.extend([
+                        (head, probability * heads),
+                        (tails, probability * (1.0 - heads)),
+                    ]),
                 }
             }
             merge(&mut outcomes);

@@ -2,6 +2,7 @@
 
 mod files;
 mod following;
+mod outcomes;
 mod random;
 mod tyres;
 
