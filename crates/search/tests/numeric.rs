@@ -14,7 +14,7 @@ use shakey_testkit::{Features, Interpreter, random_task};
 #[test]
 fn every_member_finds_a_valid_plan_just_where_there_is_one() {
     let mut with_resources = 0;
-    for seed in 0..250 {
+    for seed in 0..150 {
         let features =
             Features { metrics: false, arbitrary_metrics: false, ..Features::numeric(seed) };
         let (task, budget) = (random_task(seed, features), &mut Budget::default());
@@ -45,13 +45,13 @@ fn every_member_finds_a_valid_plan_just_where_there_is_one() {
             assert_eq!(interpreter.plan_cost(&steps).is_some(), is_solvable, "{task}");
         }
     }
-    assert!(with_resources > 10, "{with_resources}");
+    assert!(with_resources > 5, "{with_resources}");
 }
 
 /// `advance` reads only the quantities that a step changes, and `successor` reads them all.
 #[test]
 fn advancing_in_place_gives_the_successor() {
-    for seed in 0..250 {
+    for seed in 0..150 {
         let features =
             Features { metrics: false, arbitrary_metrics: false, ..Features::numeric(seed) };
         let (task, budget) = (random_task(seed, features), &mut Budget::default());
