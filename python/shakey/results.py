@@ -80,6 +80,8 @@ class _Figures(Result):
     """No policy has a higher probability than this."""
     expected_cost: float | None = None
     expected_reward: float | None = None
+    search_cut_short: bool | None = None
+    """True if a limit ended the search, so that there may be a better policy."""
 
 
 @dataclass(kw_only=True, repr=False)
@@ -178,6 +180,8 @@ class Simulation(Result):
     """The trials that missed the goal, by cause."""
     max_steps: int = field(repr=False)
     seed: int = field(repr=False)
+    search_cut_short: bool | None = None
+    """True if the search for the policy was ended early, to leave time for the trials."""
 
 
 @dataclass(kw_only=True, repr=False)

@@ -70,6 +70,7 @@ pub struct Budget {
     shared: Arc<Shared>,
     team: Arc<Team>,
     lane: Option<race::Lane>,
+    time: Option<Duration>,
     memory: usize,
     work: Work,
     next_check: Work,
@@ -127,6 +128,7 @@ impl Budget {
             counts: Counts::default(),
             team: Team::new(limits.threads),
             lane: None,
+            time: limits.time,
             memory: limits.memory.unwrap_or(usize::MAX),
             work: 0,
             next_check: 0,
@@ -169,7 +171,7 @@ impl Budget {
             return Err(Stop::Interrupted);
         }
         let elapsed = self.elapsed();
-        if limits.time.is_some_and(|limit| elapsed >= limit) {
+        if self.time.is_some_and(|limit| elapsed >= limit) {
             return Err(Stop::Time);
         }
         let now = elapsed.as_millis() as u64;
@@ -195,6 +197,11 @@ impl Budget {
         child.allowance = self.allowance.min(self.work.saturating_add(allowance));
         child.next_check = 0;
         child
+    }
+
+    /// Makes this budget stop halfway to the time limit, which leaves the rest to its earlier clones.
+    pub fn keep_to_half_time(&mut self) {
+        self.time = self.shared.limits.time.map(|limit| limit / 2);
     }
 
     /// Runs `job` for at most `allowance` work, charged to this budget. `None` if that was too little.
@@ -305,6 +312,16 @@ mod tests {
         let limits = Limits::default();
         limits.cancel.store(true, Relaxed);
         assert_eq!(Budget::new(limits).tick(1), Err(Stop::Interrupted));
+    }
+
+    #[test]
+    fn half_of_the_time_can_be_kept_back() {
+        let hour = Duration::from_secs(3600);
+        let whole = Budget::new(Limits { time: Some(hour), ..Limits::default() });
+        let mut half = whole.clone();
+        half.keep_to_half_time();
+        half.keep_to_half_time();
+        assert_eq!((whole.time, half.rationed(1).time), (Some(hour), Some(hour / 2)));
     }
 
     #[test]

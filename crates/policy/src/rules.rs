@@ -37,6 +37,13 @@ impl<'a> Matcher<'a> {
         }
     }
 
+    /// With each of `rules` under its place.
+    pub fn of(space: &'a Space<'a>, rules: &[Rule]) -> Self {
+        let mut matcher = Self::new(space);
+        rules.iter().enumerate().for_each(|(number, rule)| matcher.insert(number, &rule.when));
+        matcher
+    }
+
     pub fn insert(&mut self, number: usize, facts: &[FactId]) {
         let variables = &self.space.task.variables;
         // A fact is the rarer, the more values its variable has.

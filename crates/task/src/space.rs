@@ -137,6 +137,13 @@ impl<'a> Space<'a> {
         self.derive(child);
     }
 
+    /// The successor as a new state, for callers that keep it.
+    pub fn after(&self, state: &State, op: OpId) -> State {
+        let mut child = State::default();
+        self.successor(state, op, &mut child);
+        child
+    }
+
     /// Turns `state` into its successor, and returns the cost of the step.
     #[inline]
     pub fn advance(&self, state: &mut State, op: OpId) -> Cost {

@@ -154,9 +154,7 @@ impl<'a> Controller<'a> {
 
     /// Where `edge` leads from its node's own state.
     pub(super) fn successor(&self, edge: Edge) -> State {
-        let mut successor = State::default();
-        self.space.successor(self.state(edge.from), edge.outcome, &mut successor);
-        successor
+        self.space.after(self.state(edge.from), edge.outcome)
     }
 
     pub(super) fn target(&self, edge: Edge) -> Option<NodeId> {

@@ -58,8 +58,7 @@ impl Search<'_, '_> {
             };
             budget.tick(outcomes.len() as u64 * self.controller.find_work())?;
             let solve = |&op: &OpId| {
-                let mut next = State::default();
-                self.controller.space.successor(state, op, &mut next);
+                let next = self.controller.space.after(state, op);
                 self.controller.find(&next).ok_or_else(|| Box::new(next))
             };
             match outcomes.iter().map(solve).collect::<Result<Vec<_>, _>>() {

@@ -3,15 +3,22 @@
 //! Iteration from above gets stuck in a trap: a set of states among which a run can circle for
 //! ever, each vouching for the next. So each maximal end component is treated as one state, whose
 //! choices are those that can leave it. Both bounds hold after any number of sweeps.
+//!
+//! Sweeps crawl in a loop that is seldom left, so a small one is solved by policy iteration.
 
 use itertools::Itertools;
 use shakey_budget::{Budget, Stop, Work};
 use shakey_task::Lists;
+use shakey_validate::policy::Chain;
 
 use super::mdp::{Mdp, Node};
 
 /// A relative change that is lost in rounding.
 const STILL: f64 = 1e-13;
+/// A relative difference that rounding in elimination cannot explain.
+const CLEAR: f64 = 1e-12;
+/// The most classes that policy iteration is used on.
+const SMALL: usize = 64;
 
 /// What a node is worth at least and at most.
 #[derive(Clone, Copy, PartialEq)]
@@ -83,7 +90,7 @@ impl<'a> Quotient<'a> {
         undecided.sort_by_cached_key(|class| (block_of(class), !self.members[*class][0]));
         let end = budget.work() + allowance;
         for block in undecided.chunk_by(|a, b| block_of(a) == block_of(b)) {
-            for _ in 0..sweeps {
+            for sweep in 1..=sweeps {
                 let mut has_moved = false;
                 for &class in block {
                     budget.tick(10 + 12 * self.exits[class].len() as Work)?;
@@ -91,10 +98,71 @@ impl<'a> Quotient<'a> {
                 }
                 if !has_moved || block.len() == 1 || budget.work() > end {
                     break;
+                } else if sweep == sweeps && block.len() <= SMALL {
+                    self.solve(block, values, budget)?;
                 }
             }
         }
         Ok(())
+    }
+
+    /// Moves the bounds of a strongly connected `block` to where sweeps would take them in the end.
+    fn solve(
+        &self,
+        block: &[usize],
+        values: &mut [Interval],
+        budget: &mut Budget,
+    ) -> Result<(), Stop> {
+        let (lower, _) = self.iterate_policies(block, |node| values[node].lower, budget)?;
+        let (upper, is_best) = self.iterate_policies(block, |node| values[node].upper, budget)?;
+        for (at, &class) in block.iter().enumerate() {
+            for &node in &self.members[class] {
+                values[node].lower = values[node].lower.max(lower[at]);
+                if is_best {
+                    values[node].upper = upper[at];
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// What a policy attains in each class of `block`, given the `worth` of the nodes outside, and
+    /// whether it is surely the best. A tie leaves that open: a loop can multiply an unseen gain.
+    fn iterate_policies(
+        &self,
+        block: &[usize],
+        worth: impl Fn(usize) -> f64,
+        budget: &mut Budget,
+    ) -> Result<(Vec<f64>, bool), Stop> {
+        let (mdp, outside) = (self.mdp, block.len());
+        let place = |node: usize| block.iter().position(|&class| class == self.class_of[node]);
+        let mut taken = block.iter().map(|&class| self.exits[class][0]).collect_vec();
+        loop {
+            let moves = taken.iter().enumerate().flat_map(|(at, &choice)| {
+                mdp.edges[choice]
+                    .iter()
+                    .map(move |e| (at, place(e.to).unwrap_or(outside), e.probability))
+            });
+            let beyond = |to| if place(to).is_none() { worth(to) } else { 0.0 };
+            let gain = |at: usize| taken.get(at).map_or(0.0, |&choice| mdp.mean(choice, beyond));
+            let values = Chain::new(outside + 1, moves).totals(gain, budget)?;
+            let (mut has_switched, mut is_best) = (false, true);
+            for (at, &class) in block.iter().enumerate() {
+                budget.tick(100 * self.exits[class].len() as Work)?;
+                let (old, mut best) = (taken[at], values[at]);
+                for &choice in self.exits[class].iter().filter(|&&choice| choice != old) {
+                    let promise =
+                        mdp.mean(choice, |to| place(to).map_or(worth(to), |at| values[at]));
+                    is_best &= promise < best * (1.0 - CLEAR);
+                    if promise > best * (1.0 + CLEAR) {
+                        (taken[at], best, has_switched) = (choice, promise, true);
+                    }
+                }
+            }
+            if !has_switched {
+                return Ok((values, is_best));
+            }
+        }
     }
 
     /// Returns whether that changed anything.

@@ -36,7 +36,7 @@ impl<'a> Grower<'a> {
     pub fn begin(&mut self, budget: &mut Budget) -> Result<bool, Stop> {
         let mut library = Library::new(self.setting);
         let Some(effort) = library.begin(&mut self.planner, budget)? else { return Ok(false) };
-        self.offer(library.rules(), budget)?;
+        self.offer(library.rules(), 0.0, budget)?;
         (self.effort, self.habits) = (effort, library.habits.rules(self.setting));
         Ok(true)
     }
@@ -46,29 +46,36 @@ impl<'a> Grower<'a> {
         let mut library = Library::new(self.setting);
         self.planner.caution = caution;
         budget.attempt(GROWTH, |budget| library.grow(&mut self.planner, self.effort, budget))?;
-        self.offer(library.rules(), budget)
+        self.offer(library.rules(), 0.0, budget)
     }
 
     /// Tries the habits alone, and where the best policy has no rule.
     pub fn add_habits(&mut self, budget: &mut Budget) -> Result<(), Stop> {
         for rules in [self.habits.clone(), [&self.best[..], &self.habits].concat()] {
             // Such a policy is large and hard to check, so a gain that may be luck is not enough.
-            self.offer_if_better_by(0.02, rules, budget)?;
+            self.offer_if_better_by(0.02, rules, 0.0, budget)?;
         }
         Ok(())
     }
 
-    pub fn offer(&mut self, rules: Vec<Rule>, budget: &mut Budget) -> Result<bool, Stop> {
-        self.offer_if_better_by(0.0, rules, budget)
+    /// Trials are cut off, so they can fall far short of a chance that is `proved` for the rules.
+    pub fn offer(
+        &mut self,
+        rules: Vec<Rule>,
+        proved: f64,
+        budget: &mut Budget,
+    ) -> Result<bool, Stop> {
+        self.offer_if_better_by(0.0, rules, proved, budget)
     }
 
     fn offer_if_better_by(
         &mut self,
         margin: f64,
         rules: Vec<Rule>,
+        proved: f64,
         budget: &mut Budget,
     ) -> Result<bool, Stop> {
-        let rate = success_rate(self.setting, &rules, TRIALS, budget)?;
+        let rate = success_rate(self.setting, &rules, TRIALS, budget)?.max(proved);
         let is_better = rate > self.rate + margin;
         if is_better {
             (self.best, self.rate) = (rules, rate);
@@ -85,8 +92,7 @@ fn success_rate(
     allowance: Work,
     budget: &mut Budget,
 ) -> Result<f64, Stop> {
-    let mut matcher = Matcher::new(setting.space);
-    rules.iter().enumerate().for_each(|(number, rule)| matcher.insert(number, &rule.when));
+    let matcher = Matcher::of(setting.space, rules);
     let act = |state: &State| matcher.first(rules, state).map(|rule| rules[rule].action);
     let (end, mut trials, mut successes) = (budget.work() + allowance, 0, 0);
     while trials == 0 || trials < JURY && budget.work() < end {

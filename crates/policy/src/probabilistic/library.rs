@@ -139,8 +139,9 @@ impl<'a> Library<'a> {
             }
             let Some(Advice { lucky, later_risk, .. }) = advice else { break };
             let op = setting.sample(setting.task.action(lucky), random);
-            let child = setting.after(&state, op);
-            let is_lucky = op == lucky || setting.after(&state, lucky).packed() == child.packed();
+            let child = setting.space.after(&state, op);
+            let is_lucky =
+                op == lucky || setting.space.after(&state, lucky).packed() == child.packed();
             let is_news = !is_lucky && child.packed() != state.packed() && planner.caution > 0.0;
             (surprise, state) = (is_news.then_some((op, later_risk)), child);
         }
@@ -167,7 +168,7 @@ impl<'a> Library<'a> {
         let Setting { task, instance, regression, .. } = self.setting;
         let mut states = vec![start.clone()];
         for (at, &op) in plan.iter().enumerate() {
-            states.push(self.setting.after(&states[at], op));
+            states.push(self.setting.space.after(&states[at], op));
         }
         let end = &states[plan.len()];
         let (mut after, mut remainder) = match self.best(end).filter(|_| !instance.is_goal(end)) {
@@ -207,7 +208,7 @@ impl<'a> Library<'a> {
     ) -> Result<Vec<FactId>, Stop> {
         let (Setting { task, space, regression, .. }, mut facts) = (self.setting, Vec::new());
         for other in task.outcomes(task.action(lucky)).filter(|&other| other != lucky) {
-            let child = self.setting.after(state, other);
+            let child = self.setting.space.after(state, other);
             if space.layout.all_hold(&child, after) {
                 facts.extend(regression.preimage(after, state, other));
             } else if child.packed() != state.packed()

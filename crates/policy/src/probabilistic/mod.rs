@@ -94,7 +94,8 @@ pub fn solve(
     let [chance, ceiling] = search.bounds();
     if chance > 0.0 {
         let strategy = search.strategy(budget)?;
-        grower.offer([search.rules(&strategy, budget)?, grower.best.clone()].concat(), budget)?;
+        let rules = [search.rules(&strategy, budget)?, grower.best.clone()].concat();
+        grower.offer(rules, chance, budget)?;
     }
     Ok(Some(Solution { rules: grower.best, ceiling, is_sure: false }))
 }

@@ -92,10 +92,11 @@ impl<'a> Planner<'a> {
         if self.caution == 0.0 {
             return Ok(Toll { price: STEP as PathCost, risk: 0.0 });
         }
-        let (wanted, mut chance, mut danger) = (setting.after(state, op), 0.0, 0.0);
+        let (wanted, mut chance, mut danger) = (setting.space.after(state, op), 0.0, 0.0);
         for other in task.outcomes(task.action(op)) {
             budget.tick(setting.step_work())?;
-            let (child, probability) = (setting.after(state, other), task.probabilities[other]);
+            let (child, probability) =
+                (setting.space.after(state, other), task.probabilities[other]);
             if child.packed() == wanted.packed() {
                 chance += probability;
             } else if self.is_hopeless(&child, budget)? {
@@ -202,8 +203,12 @@ impl<'a> Planner<'a> {
                     open.push(Reverse((key + extra, Entry::Step(from, op, Some(known)))));
                 }
                 _ => {
-                    next =
-                        Some((setting.after(&parent, op), from, Some(op), registry.g(from) + known))
+                    next = Some((
+                        setting.space.after(&parent, op),
+                        from,
+                        Some(op),
+                        registry.g(from) + known,
+                    ))
                 }
             }
         }

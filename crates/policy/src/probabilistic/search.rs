@@ -73,8 +73,7 @@ impl<'a> Search<'a> {
         budget: &mut Budget,
     ) -> Result<Option<f64>, Stop> {
         let (envelope, end) = (&mut self.envelope, budget.work() + allowance);
-        let mut matcher = Matcher::new(envelope.setting.space);
-        rules.iter().enumerate().for_each(|(number, rule)| matcher.insert(number, &rule.when));
+        let matcher = Matcher::of(envelope.setting.space, rules);
         let (mut pending, mut taken) = (vec![0], rustc_hash::FxHashMap::default());
         while let Some(node) = pending.pop() {
             if budget.work() > end {

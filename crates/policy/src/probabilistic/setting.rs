@@ -35,12 +35,6 @@ impl<'a> Setting<'a> {
         Guide(Explorer::new(&self.relaxation, Measure::Ff))
     }
 
-    pub(super) fn after(&self, state: &State, op: OpId) -> State {
-        let mut child = State::default();
-        self.space.successor(state, op, &mut child);
-        child
-    }
-
     /// Draws an outcome.
     pub(super) fn sample(&self, action: ActId, random: &mut fastrand::Rng) -> OpId {
         let (mut outcomes, mut rest) = (self.task.outcomes(action), random.f64());

@@ -31,6 +31,8 @@ pub(super) struct Follower {
 struct Outcomes {
     /// The values that each gives to the atoms that it changes. The likeliest is first.
     changes: Vec<FxHashMap<Atom, bool>>,
+    /// Whether there are too many to list, so that `changes` only shows the extremes.
+    is_abridged: bool,
     /// The old value of every atom that one of them changes.
     before: FxHashMap<Atom, bool>,
     /// Those of them that have been observed since.
@@ -56,12 +58,13 @@ impl Follower {
         if self.rule(world, budget)?.is_none_or(|rule| self.rules[rule].step != *step) {
             self.surprised("a step was not the policy's");
         }
+        let is_abridged = branches[0].probability.is_none();
         let change =
             |Literal { predicate, arguments, positive }| ((predicate, arguments), positive);
         let changes = branches.into_iter().map(|it| it.changes.into_iter().map(change).collect());
         let changes: Vec<FxHashMap<_, _>> = changes.collect();
         let before = changes.iter().flatten().map(|(atom, new)| (atom.clone(), !new)).collect();
-        self.last = Outcomes { changes, before, seen: FxHashMap::default() };
+        self.last = Outcomes { changes, is_abridged, before, seen: FxHashMap::default() };
         self.last.settle(world);
         Ok(())
     }
@@ -109,7 +112,7 @@ impl Follower {
             (None, Some(_)) => "the policy's step does not apply",
         };
         let problem = world.problem();
-        let Some(policy) = problem.best_policy(budget)? else {
+        let Some(policy) = problem.best_policy(budget, &mut |_, _| {})? else {
             return Ok(advice(Standing::Unsolvable, Vec::new(), "no run reaches the goal".into()));
         };
         (self.rules, self.surprise) = (problem.resolve(&policy)?, None);
@@ -150,11 +153,15 @@ impl Outcomes {
         let misfits = |changes: &&FxHashMap<_, _>| {
             self.seen.iter().filter(|&(atom, &value)| after(changes, atom) != value).count()
         };
-        let Some(best) = self.changes.iter().min_by_key(misfits) else { return true };
+        // An extreme says nothing of the choices that were not observed.
+        let listed = if self.is_abridged { &self.changes[..1] } else { &self.changes[..] };
+        let Some(best) = listed.iter().min_by_key(misfits) else { return true };
         for atom in self.before.keys().filter(|atom| !self.seen.contains_key(atom)) {
             world.walk(|walker| walker.set(atom.0, &atom.1, after(best, atom)));
         }
-        misfits(&best) == 0
+        let is_possible =
+            |(atom, &value): (_, &bool)| self.changes.iter().any(|it| after(it, atom) == value);
+        if self.is_abridged { self.seen.iter().all(is_possible) } else { misfits(&best) == 0 }
     }
 }
 

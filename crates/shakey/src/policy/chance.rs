@@ -8,25 +8,29 @@ use shakey_validate::policy as lifted;
 
 use super::solve::lift;
 use super::{Guarantee, Policy, PolicyOptions, PolicyOutcome, Probability};
-use crate::{Budget, Error, Event, Problem};
+use crate::{Budget, Error, Problem};
 
 /// For checking a policy that may yet be bettered, and for checking the last.
 const GLANCE: Work = 30 * MILLISECOND;
 const SCRUTINY: Work = 400 * MILLISECOND;
+
+/// Is shown each policy that is the best so far, with the budget of the search.
+type Observer<'a> = dyn FnMut(&Policy, &mut Budget) + 'a;
 
 impl Problem {
     pub(super) fn search_for_chance(
         &self,
         task: &Uncertain,
         budget: &mut Budget,
-        observe: &mut dyn FnMut(Event),
+        observe: &mut Observer,
     ) -> Result<PolicyOutcome, Error> {
         let space = Space::new(&task.task, budget)?;
         let setting = Setting::new(task, &space, budget)?;
         let mut so_far = None;
         let mut report = |solution: &Solution, budget: &mut Budget| {
             let released = self.release_solution(task, solution, GLANCE, budget);
-            released.iter().for_each(|policy| observe(Event::Policy(policy)));
+            let released = released.map(|policy| Policy { is_cut_short: true, ..policy });
+            released.iter().for_each(|policy| observe(policy, budget));
             // A limit must not replace a policy that has been checked by one that has not.
             if !matches!(released, Err(Error::Stopped(_))) {
                 so_far = Some(released);
@@ -49,13 +53,17 @@ impl Problem {
 
     /// A policy to act on; `None` if no run reaches the goal. Where `oneof` allows no strong-cyclic
     /// one, its outcomes count as equally likely.
-    pub(crate) fn best_policy(&self, budget: &mut Budget) -> Result<Option<Policy>, Error> {
+    pub(crate) fn best_policy(
+        &self,
+        budget: &mut Budget,
+        observe: &mut Observer,
+    ) -> Result<Option<Policy>, Error> {
         let task = self.uncertain(budget)?;
         let sure = (!determinise::is_probabilistic(self.model()))
             .then(|| self.search_policy(&task, &PolicyOptions::default(), budget));
         let outcome = match sure.transpose()? {
             None | Some(PolicyOutcome::Unsolvable { is_goal_reachable: true, .. }) => {
-                self.search_for_chance(&task, budget, &mut |_| {})?
+                self.search_for_chance(&task, budget, observe)?
             }
             Some(outcome) => outcome,
         };
@@ -75,13 +83,7 @@ impl Problem {
         budget: &mut Budget,
     ) -> Result<Policy, Error> {
         let rules = lift(task, rules);
-        let checked = lifted::check(self.model(), &rules, allowance, budget)?;
-        let is_wrong =
-            |run: &lifted::Run| *is_sure || matches!(run.ending, lifted::Ending::Inapplicable(..));
-        if checked.failing.as_ref().is_some_and(is_wrong) || checked.bounds[0] > ceiling + 1e-9 {
-            let found = (checked.bounds, ceiling, checked.failing);
-            return Err(Error::Internal(format!("the search found a wrong policy: {found:?}")));
-        }
+        let checked = self.check_found(&rules, *is_sure, *ceiling, allowance, budget)?;
         let mut policy = Policy { best_possible: Some(*ceiling), ..self.judged(&rules, &checked) };
         if *is_sure {
             policy.guarantee = policy.guarantee.max(Guarantee::StrongCyclic);

@@ -10,11 +10,13 @@ use shakey_policy::determinise;
 use shakey_validate::Names;
 use shakey_validate::policy::{Literal, Rule};
 
-use super::{Guarantee, Policy, PolicyRule};
+use super::{Guarantee, Policy, PolicyRule, Probability};
 use crate::{Budget, Diagnostic, Error, Problem, Report, Severity, Source, Span};
 
 /// The format that is written, and the newest that is read.
 pub(super) const VERSION: u64 = 1;
+/// How a policy begins that was printed for people to read.
+const PRINTED: &str = "when (";
 /// How many mistakes are reported.
 const MAX_REPORTS: usize = 20;
 
@@ -24,8 +26,8 @@ pub(crate) struct PolicyFile {
     /// The place of each rule's step.
     pub spans: Vec<Span>,
     pub guarantee: Option<(Guarantee, Span)>,
-    /// The goal probability, unless it is given as an estimate.
-    pub probability: Option<(f64, Span)>,
+    /// The goal probability. Without a kind it is a lower bound.
+    pub probability: Option<(Probability, Span)>,
     /// It has the file among its sources.
     pub report: Report,
 }
@@ -39,6 +41,7 @@ struct Outline<'a> {
     guarantee: Option<&'a RawValue>,
     goal_probability: Option<&'a RawValue>,
     probability_kind: Option<&'a RawValue>,
+    probability_interval: Option<[&'a RawValue; 2]>,
     policy: Option<&'a RawValue>,
 }
 
@@ -59,7 +62,8 @@ struct Reader<'a> {
 impl Problem {
     /// Whether `file` is meant as a policy, and not as a plan.
     pub fn is_policy(&self, file: &Source) -> bool {
-        self.is_uncertain() && file.text.trim_start().starts_with(['{', '['])
+        let text = file.text.trim_start();
+        self.is_uncertain() && (text.starts_with(['{', '[']) || text.starts_with(PRINTED))
     }
 
     pub(crate) fn read_policy(
@@ -112,6 +116,12 @@ impl Policy {
 impl<'a> Reader<'a> {
     /// All but the rules. The version comes first, since a later format may differ in anything else.
     fn outline(&self, report: Report) -> Result<(PolicyFile, Vec<Line<'a>>), Diagnostic> {
+        let start = self.text.trim_start();
+        if start.starts_with(PRINTED) {
+            return Err(Diagnostic::error("policy-syntax", "a policy file must be JSON")
+                .label(self.span(&start[..PRINTED.len()]), "this is a policy as text")
+                .help("`solve --plan-file F` writes a policy file"));
+        }
         let outline: Outline = self.parse(self.text)?;
         if let Some((version, span)) = self.field::<u64>(outline.version)?
             && version != VERSION
@@ -124,7 +134,6 @@ impl<'a> Reader<'a> {
             return Err(error.help("use the shakey that wrote it, or solve the task again"));
         }
         let lines = outline.policy.ok_or_else(|| {
-            let start = self.text.trim_start();
             Diagnostic::error("no-policy", "this file holds no policy")
                 .label(self.span(&start[..1]), "this has no field `policy`")
         })?;
@@ -135,16 +144,49 @@ impl<'a> Reader<'a> {
                     .label(span, "expected `strong`, `strong-cyclic` or `partial`")
             })
         });
-        let kind = self.field::<String>(outline.probability_kind)?;
-        let is_promised = kind.is_none_or(|(kind, _)| kind != "estimate");
         let file = PolicyFile {
             rules: Vec::new(),
             spans: Vec::new(),
             guarantee: guarantee.transpose()?,
-            probability: self.field(outline.goal_probability)?.filter(|_| is_promised),
+            probability: self.probability(&outline)?,
             report,
         };
         Ok((file, self.parse(lines.get())?))
+    }
+
+    fn probability(
+        &self,
+        outline: &Outline<'a>,
+    ) -> Result<Option<(Probability, Span)>, Diagnostic> {
+        let Some(part) = outline.goal_probability else { return Ok(None) };
+        let value = self.chance(part)?;
+        let stated = match self.field::<String>(outline.probability_kind)? {
+            None => Probability::AtLeast(value),
+            Some((word, span)) => {
+                let interval = match outline.probability_interval {
+                    Some([low, high]) => [self.chance(low)?, self.chance(high)?],
+                    None => [0.0, 1.0],
+                };
+                let kinds = [
+                    Probability::Exact(value),
+                    Probability::AtLeast(value),
+                    Probability::Estimate(value, interval),
+                ];
+                kinds.into_iter().find(|it| it.kind() == word).ok_or_else(|| {
+                    let message = format!("unknown kind of probability {}", Quoted(&word));
+                    Diagnostic::error("policy-syntax", message)
+                        .label(span, "expected `exact`, `lower-bound` or `estimate`")
+                })?
+            }
+        };
+        Ok(Some((stated, self.span(part.get()))))
+    }
+
+    fn chance(&self, part: &'a RawValue) -> Result<f64, Diagnostic> {
+        Some(self.parse(part.get())?).filter(|it| (0.0..=1.0).contains(it)).ok_or_else(|| {
+            Diagnostic::error("policy-syntax", "a probability must lie between 0 and 1")
+                .label(self.span(part.get()), "here")
+        })
     }
 
     fn rule(&self, line: &Line<'a>) -> Result<Rule, Diagnostic> {

@@ -31,6 +31,8 @@ pub struct Policy {
     pub expected_cost: Option<f64>,
     /// The mean reward of all runs, if the task has rewards and that is known exactly.
     pub expected_reward: Option<f64>,
+    /// Whether it is only the best so far of a search for the best chance, which had more to do.
+    pub is_cut_short: bool,
 }
 
 /// One line of a [`Policy`].
@@ -74,6 +76,7 @@ impl Policy {
             best_possible: None,
             expected_cost: None,
             expected_reward: None,
+            is_cut_short: false,
         }
     }
 

@@ -9,6 +9,8 @@ use super::{Guarantee, Policy, PolicyOutcome, PolicyRule, Probability};
 use crate::json::merge;
 use crate::printable;
 
+pub(super) const CUT_SHORT: &str = "a limit cut the search short, so there may be a better policy";
+
 impl Policy {
     /// As in a policy file.
     pub fn fields(&self) -> Value {
@@ -22,19 +24,22 @@ impl Policy {
     pub(super) fn figures(&self) -> Value {
         let mut fields = json!({
             "guarantee": self.guarantee.name(),
-            "goal_probability": self.goal_probability.map(|chance| tidy(chance.value())),
+            "goal_probability": self.goal_probability.map(|chance| tidy_chance(chance.value())),
             "probability_kind": self.goal_probability.map(Probability::kind),
         });
         if let Some(Probability::Estimate(_, interval)) = self.goal_probability {
-            fields["probability_interval"] = json!(interval.map(tidy));
+            fields["probability_interval"] = json!(interval.map(tidy_chance));
         }
         let known = [
-            ("best_possible", self.best_possible),
-            ("expected_cost", self.expected_cost),
-            ("expected_reward", self.expected_reward),
+            ("best_possible", self.best_possible.map(tidy_chance)),
+            ("expected_cost", self.expected_cost.map(tidy)),
+            ("expected_reward", self.expected_reward.map(tidy)),
         ];
         for (name, value) in known.into_iter().filter(|(_, value)| value.is_some()) {
-            fields[name] = value.map(tidy).into();
+            fields[name] = value.into();
+        }
+        if self.is_cut_short {
+            fields["search_cut_short"] = true.into();
         }
         fields
     }
@@ -46,9 +51,10 @@ impl Policy {
         let remark = if self.is_likeliest() { ", the best possible" } else { "" };
         let figures = [
             ("goal probability", chance.map(|chance| format!("{chance}{remark}"))),
-            ("best possible", ceiling.map(|it| format!("at most {}", short(it)))),
+            ("best possible", ceiling.map(|it| format!("at most {}", short_chance(it)))),
             ("expected cost", self.expected_cost.map(short)),
             ("expected reward", self.expected_reward.map(short)),
+            ("unfinished", self.is_cut_short.then(|| CUT_SHORT.into())),
         ];
         figures.into_iter().filter_map(|(name, text)| Some((name, text?))).collect()
     }
@@ -57,9 +63,11 @@ impl Policy {
 impl Display for Probability {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match *self {
-            Self::Exact(value) => write!(f, "exactly {}", short(value)),
-            Self::AtLeast(value) => write!(f, "at least {}", short(value)),
-            Self::Estimate(value, interval) => f.write_str(&estimate(value, Some(interval))),
+            Self::Exact(value) => write!(f, "exactly {}", short_chance(value)),
+            Self::AtLeast(value) => write!(f, "at least {}", short_chance(value)),
+            Self::Estimate(value, interval) => {
+                f.write_str(&estimate(value, Some(interval), rounded_chance))
+            }
         }
     }
 }
@@ -69,23 +77,43 @@ pub(super) fn tidy(value: f64) -> f64 {
     rounded(value, 12)
 }
 
+/// Likewise for a probability.
+pub(super) fn tidy_chance(chance: f64) -> f64 {
+    rounded_chance(chance, 12)
+}
+
 /// `value`, with as many digits as a reader wants.
-pub(super) fn short(value: f64) -> String {
-    match rounded(value, 6) {
-        tiny if tiny != 0.0 && tiny.abs() < 1e-6 => format!("{tiny:e}"),
-        value => value.to_string(),
-    }
+fn short(value: f64) -> String {
+    text(rounded(value, 6))
+}
+
+/// Likewise for a probability.
+pub(super) fn short_chance(chance: f64) -> String {
+    text(rounded_chance(chance, 6))
+}
+
+fn text(value: f64) -> String {
+    if value != 0.0 && value.abs() < 1e-6 { format!("{value:e}") } else { value.to_string() }
 }
 
 /// As in `about 0.65 (95%: 0.62 to 0.68)`.
-pub(super) fn estimate(value: f64, interval: Option<[f64; 2]>) -> String {
-    let range =
-        |[low, high]: [f64; 2]| format!(" (95%: {} to {})", rounded(low, 4), rounded(high, 4));
-    format!("about {}{}", rounded(value, 4), interval.map_or(String::new(), range))
+pub(super) fn estimate(
+    value: f64,
+    interval: Option<[f64; 2]>,
+    round: fn(f64, usize) -> f64,
+) -> String {
+    let range = |[low, high]: [f64; 2]| format!(" (95%: {} to {})", round(low, 4), round(high, 4));
+    format!("about {}{}", round(value, 4), interval.map_or(String::new(), range))
 }
 
-fn rounded(value: f64, digits: usize) -> f64 {
+/// To significant `digits`, so that nothing becomes 0.
+pub(super) fn rounded(value: f64, digits: usize) -> f64 {
     format!("{value:.*e}", digits - 1).parse().expect("a float reads its own text")
+}
+
+/// With more digits where a risk would otherwise vanish.
+pub(super) fn rounded_chance(chance: f64, digits: usize) -> f64 {
+    (digits..=17).map(|digits| rounded(chance, digits)).find(|&it| it < 1.0).unwrap_or(1.0)
 }
 
 /// One line for each rule, and then a comment on what they achieve.

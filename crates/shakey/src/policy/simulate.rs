@@ -8,7 +8,7 @@ use shakey_task::Space;
 use shakey_validate::Walker;
 use shakey_validate::policy::{self as lifted, Rule, Schedule};
 
-use super::output::{estimate, tidy};
+use super::output::{CUT_SHORT, estimate, rounded, rounded_chance, tidy, tidy_chance};
 use super::{Mean, Trials};
 use crate::{Budget, Error, Problem, Source, Status};
 
@@ -42,6 +42,8 @@ pub struct Simulation {
     pub seed: u64,
     /// As in the options.
     pub max_steps: u64,
+    /// Whether the search for the policy was ended early, to leave time for the trials.
+    pub is_search_cut_short: bool,
 }
 
 impl Problem {
@@ -69,10 +71,17 @@ impl Problem {
         if trials == 0 {
             return Err(Error::Options("a simulation needs at least one trial".into()));
         }
+        let mut is_search_cut_short = false;
         let rules = match policy {
             Some(file) => self.read_policy(file.clone(), budget)?.rules,
             None if replan => Vec::new(),
-            None => self.best_policy(budget)?.map_or(Ok(Vec::new()), |it| self.resolve(&it))?,
+            None => {
+                // Once there is a policy to try, half of the time belongs to the trials.
+                let found =
+                    self.best_policy(&mut budget.clone(), &mut |_, it| it.keep_to_half_time())?;
+                is_search_cut_short = found.as_ref().is_some_and(|policy| policy.is_cut_short);
+                found.map_or(Ok(Vec::new()), |policy| self.resolve(&policy))?
+            }
         };
         let schedule = Schedule { trials, seed, max_steps };
         let trials = match replan {
@@ -81,7 +90,7 @@ impl Problem {
         };
         match trials.stopped {
             Some(stop) if trials.trials == 0 => Err(stop.into()),
-            _ => Ok(Simulation { trials, seed, max_steps }),
+            _ => Ok(Simulation { trials, seed, max_steps, is_search_cut_short }),
         }
     }
 
@@ -113,8 +122,8 @@ impl Simulation {
         let mut fields = json!({
             "trials": trials.trials,
             "reached_goal": trials.reached_goal,
-            "success_rate": tidy(success.value()),
-            "success_interval": success.interval().map(tidy),
+            "success_rate": tidy_chance(success.value()),
+            "success_interval": success.interval().map(tidy_chance),
         });
         for (name, mean) in self.means() {
             fields[format!("mean_{name}")] = json!(mean.value().map(tidy));
@@ -127,6 +136,9 @@ impl Simulation {
         });
         fields["max_steps"] = self.max_steps.into();
         fields["seed"] = self.seed.into();
+        if self.is_search_cut_short {
+            fields["search_cut_short"] = true.into();
+        }
         fields
     }
 
@@ -149,11 +161,18 @@ impl Display for Simulation {
         for (name, count) in failures.into_iter().filter(|&(_, count)| count > 0) {
             writeln!(f, "{name:14}{count}")?;
         }
-        writeln!(f, "success rate  {}", estimate(success.value(), Some(success.interval())))?;
+        writeln!(
+            f,
+            "success rate  {}",
+            estimate(success.value(), Some(success.interval()), rounded_chance)
+        )?;
         for (name, mean) in self.means() {
             if let Some(value) = mean.value() {
-                writeln!(f, "mean {name:9}{}", estimate(value, mean.interval()))?;
+                writeln!(f, "mean {name:9}{}", estimate(value, mean.interval(), rounded))?;
             }
+        }
+        if self.is_search_cut_short {
+            writeln!(f, "{CUT_SHORT}")?;
         }
         trials.stopped.iter().try_for_each(|stop| writeln!(f, "unfinished: {stop}"))
     }

@@ -109,7 +109,9 @@ impl Problem {
             let outcome = task.and_then(|task| {
                 observe(Event::Searching);
                 match determinise::is_probabilistic(self.model()) && !options.strong {
-                    true => self.search_for_chance(&task, budget, observe),
+                    true => self.search_for_chance(&task, budget, &mut |policy, _| {
+                        observe(Event::Policy(policy))
+                    }),
                     false => self.search_policy(&task, options, budget),
                 }
             });
@@ -188,13 +190,31 @@ impl Problem {
         budget: &mut Budget,
     ) -> Result<Policy, Error> {
         let rules = lift(task, rules);
-        // A limit only cuts the check short: the policy is in hand.
-        if let Ok(checked) = lifted::check(self.model(), &rules, allowance, budget)
-            && let Some(run) = checked.failing
-        {
-            return Err(Error::Internal(format!("the search found a wrong policy: {run:?}")));
+        match self.check_found(&rules, true, 1.0, allowance, budget) {
+            // A limit only cuts the check short: the policy is in hand.
+            Ok(_) | Err(Error::Stopped(_)) => Ok(Policy::new(self.name_rules(&rules), proved)),
+            Err(error) => Err(error),
         }
-        Ok(Policy::new(self.name_rules(&rules), proved))
+    }
+
+    /// Holds a search to its word: that no run fails if it `is_sure`, and that no chance is above
+    /// the `ceiling`.
+    pub(super) fn check_found(
+        &self,
+        rules: &[lifted::Rule],
+        is_sure: bool,
+        ceiling: f64,
+        allowance: Work,
+        budget: &mut Budget,
+    ) -> Result<lifted::Checked, Error> {
+        let checked = lifted::check(self.model(), rules, allowance, budget)?;
+        let is_wrong =
+            |run: &lifted::Run| is_sure || matches!(run.ending, lifted::Ending::Inapplicable(..));
+        if checked.failing.as_ref().is_some_and(is_wrong) || checked.bounds[0] > ceiling + 1e-9 {
+            let found = (checked.bounds, ceiling, checked.failing);
+            return Err(Error::Internal(format!("the search found a wrong policy: {found:?}")));
+        }
+        Ok(checked)
     }
 
     pub(super) fn name_rules(&self, rules: &[lifted::Rule]) -> Vec<PolicyRule> {

@@ -7,15 +7,17 @@ use shakey_budget::{MILLISECOND, Work};
 use shakey_validate::policy::{self as lifted, Checked, Ending, Move, Run};
 
 use super::file::PolicyFile;
-use super::output::{short, tidy};
+use super::output::{short_chance, tidy_chance};
 use super::solve::literal_text;
-use super::{Guarantee, Policy};
+use super::{Guarantee, Policy, Probability};
 use crate::json::merge;
-use crate::{Budget, Diagnostic, Error, Fault, Problem, Report, Source, Status, printable};
+use crate::{Budget, Diagnostic, Error, Fault, Problem, Report, Source, Status, Stop, printable};
 
 /// For exploring a policy's states. Beyond that, trials give an estimate.
 const ALLOWANCE: Work = 3000 * MILLISECOND;
-/// How far a stated probability may be above the true one.
+/// For a first look, which stands if a limit ends the second.
+const GLANCE: Work = 10 * MILLISECOND;
+/// How far a stated probability may be from the true one.
 const ROUNDING: f64 = 1e-6;
 /// How many of a long run's first steps are printed, and how many of its last.
 const PRINTED: usize = 20;
@@ -24,6 +26,7 @@ const PRINTED: usize = 20;
 #[derive(Clone, Debug)]
 pub struct PolicyValidation {
     /// `Valid`, `Invalid`, or `GaveUp` if there are too many states to prove or refute the claim.
+    /// After a limit it is that limit, and the figures are those of a first look.
     pub status: Status,
     /// The reason for the status.
     pub message: String,
@@ -35,7 +38,7 @@ pub struct PolicyValidation {
     pub states: usize,
     /// Whether those are all that the policy can reach.
     pub is_complete: bool,
-    /// The fault, with its place in the policy file.
+    /// The fault and any warning, each with its place in the policy file.
     pub report: Report,
 }
 
@@ -90,22 +93,40 @@ impl Problem {
         budget: &mut Budget,
     ) -> Result<PolicyValidation, Error> {
         let file = self.read_policy(file, budget)?;
-        let checked = lifted::check(self.model(), &file.rules, ALLOWANCE, budget)?;
+        let (checked, stopped) = self.examine(&file.rules, budget)?;
         let policy = self.judged(&file.rules, &checked);
         let failing_run = checked.failing.as_ref().map(|run| self.failing_run(run, &policy));
         let fault = fault(&file, &checked, &policy, failing_run.as_ref());
+        let ([lower, upper], [least, most]) = (checked.bounds, promise(&file));
         let is_proved = policy.guarantee >= claim(&file)
-            && file.probability.is_none_or(|(stated, _)| stated <= checked.bounds[0] + ROUNDING);
-        let (status, message) = match &fault {
-            Some(fault) => (Status::Invalid, fault.message.clone()),
-            None if is_proved => (Status::Valid, format!("{} policy", policy.guarantee.name())),
-            None => {
-                (Status::GaveUp, "there are too many states to prove or refute the policy".into())
-            }
+            && least <= lower + ROUNDING
+            && upper <= most + ROUNDING;
+        let (status, message) = match (&fault, stopped) {
+            (Some(fault), _) => (Status::Invalid, fault.message.clone()),
+            (None, Some(stop)) => (stop.into(), format!("{stop} before the check was finished")),
+            _ if is_proved => (Status::Valid, format!("{} policy", policy.guarantee.name())),
+            _ => (Status::GaveUp, "there are too many states to prove or refute the policy".into()),
         };
-        let report = Report { diagnostics: fault.into_iter().collect(), ..file.report };
+        let diagnostics = fault.into_iter().chain(poor_estimate(&file, &checked)).collect();
+        let report = Report { diagnostics, ..file.report };
         let Checked { states, is_complete, .. } = checked;
         Ok(PolicyValidation { status, message, policy, failing_run, states, is_complete, report })
+    }
+
+    /// What can be found out about `rules`, and the limit that cut that short.
+    fn examine(
+        &self,
+        rules: &[lifted::Rule],
+        budget: &mut Budget,
+    ) -> Result<(Checked, Option<Stop>), Stop> {
+        let first = lifted::check(self.model(), rules, GLANCE, budget)?;
+        if first.expected_cost.is_some() || first.is_complete && first.bounds[1] == 0.0 {
+            return Ok((first, None));
+        }
+        Ok(match lifted::check(self.model(), rules, ALLOWANCE, budget) {
+            Ok(checked) => (checked, None),
+            Err(stop) => (first, Some(stop)),
+        })
     }
 
     fn failing_run(&self, run: &Run, policy: &Policy) -> FailingRun {
@@ -131,9 +152,34 @@ impl Problem {
 }
 
 fn claim(file: &PolicyFile) -> Guarantee {
-    let implied =
-        if file.probability.is_some() { Guarantee::Partial } else { Guarantee::StrongCyclic };
+    let implied = match file.probability {
+        None | Some((Probability::Estimate(..), _)) => Guarantee::StrongCyclic,
+        Some(_) => Guarantee::Partial,
+    };
     file.guarantee.map_or(implied, |(stated, _)| stated)
+}
+
+/// The range in which the file promises the goal probability to lie.
+fn promise(file: &PolicyFile) -> [f64; 2] {
+    match file.probability {
+        Some((Probability::Exact(chance), _)) => [chance; 2],
+        Some((Probability::AtLeast(chance), _)) => [chance, 1.0],
+        Some((Probability::Estimate(..), _)) | None => [0.0, 1.0],
+    }
+}
+
+/// What the proved bounds say against a stated range, if they miss it.
+fn refutation([least, most]: [f64; 2], [lower, upper]: [f64; 2]) -> Option<String> {
+    let high = (least > upper + ROUNDING).then_some(("at most", upper));
+    let (side, bound) = high.or((most < lower - ROUNDING).then_some(("at least", lower)))?;
+    Some(format!("the goal probability is {side} {}", short_chance(bound)))
+}
+
+/// One honest interval in twenty misses the truth, so this is no fault.
+fn poor_estimate(file: &PolicyFile, checked: &Checked) -> Option<Diagnostic> {
+    let (Probability::Estimate(_, interval), span) = file.probability? else { return None };
+    let message = format!("{}, outside the stated interval", refutation(interval, checked.bounds)?);
+    Some(Diagnostic::warning("poor-estimate", message).label(span, "estimated here"))
 }
 
 /// What is proved to be wrong.
@@ -143,7 +189,7 @@ fn fault(
     policy: &Policy,
     run: Option<&FailingRun>,
 ) -> Option<Diagnostic> {
-    let (claim, [_, upper]) = (claim(file), checked.bounds);
+    let (claim, bounds @ [_, upper]) = (claim(file), checked.bounds);
     let stated = file.guarantee.map(|(_, span)| (span, "stated here"));
     let (message, place) = match (checked.failing.as_ref().map(|run| &run.ending), run) {
         (Some(&Ending::Inapplicable(Some(rule), _)), Some(run)) => {
@@ -155,8 +201,8 @@ fn fault(
             (format!("the policy is not {}: {why}", claim.name()), stated)
         }
         _ => {
-            let (stated, span) = file.probability.filter(|(it, _)| *it > upper + ROUNDING)?;
-            let message = format!("the goal probability is at most {}, not {stated}", short(upper));
+            let (stated, span) = file.probability?;
+            let message = format!("{}, not {}", refutation(promise(file), bounds)?, stated.value());
             (message, Some((span, "stated here")))
         }
     };
@@ -169,7 +215,7 @@ impl PolicyValidation {
     /// The fields of the command line's JSON answer. Rules count from 1.
     pub fn fields(&self) -> Value {
         let turn = |Turn { rule, step, changes, probability }: &Turn| {
-            let probability = probability.map(tidy);
+            let probability = probability.map(tidy_chance);
             json!({"rule": rule + 1, "do": step, "changes": changes, "probability": probability})
         };
         let run = self.failing_run.as_ref().map(|FailingRun { turns, ending, unmet }| {
@@ -215,7 +261,7 @@ impl Display for Turn {
             [] => write!(f, "{} changes nothing", self.step)?,
             changes => write!(f, "{} gives {}", self.step, changes.join(" "))?,
         }
-        let unsure = self.probability.filter(|&it| tidy(it) < 1.0);
-        unsure.iter().try_for_each(|&it| write!(f, ", with probability {}", short(it)))
+        let unsure = self.probability.filter(|&it| it < 1.0);
+        unsure.iter().try_for_each(|&it| write!(f, ", with probability {}", short_chance(it)))
     }
 }

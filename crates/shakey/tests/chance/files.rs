@@ -4,7 +4,7 @@ use shakey::{
     Budget, Error, Guarantee, PolicyValidation, Probability, SimulateOptions, Source, Status,
 };
 
-use crate::{is_near, parse, ravine};
+use crate::{coins, is_near, parse, ravine};
 
 pub const STORED: &str = include_str!("version-1.json");
 const RECKLESS: &str = r#""policy": [{"when": ["(at camp)"], "do": "(hike camp edge)"},
@@ -38,6 +38,9 @@ fn each_mistake_has_its_line() {
         (r#"["(at camp)"]"#, r#"["(at camp)", 7]"#, 12, "expected a string"),
         (r#""do": "(hike camp"#, r#""then": "(hike camp"#, 12, "missing field `do`"),
         ("4.25,", "4.25 é", 7, "expected `,`"),
+        (r#"goal_probability": 1.0"#, r#"goal_probability": -3"#, 4, "between 0 and 1"),
+        (r#"goal_probability": 1.0"#, r#"goal_probability": 1.5"#, 4, "between 0 and 1"),
+        ("exact", "roughly", 5, "unknown kind"),
         ("strong-cyclic", "sure", 3, "unknown guarantee"),
         (r#""version": 1"#, r#""version": "1""#, 2, "invalid type"),
         (r#""policy""#, r#""plan""#, 1, "holds no policy"),
@@ -67,6 +70,10 @@ fn a_policy_is_held_to_what_its_file_states() {
         (r#""guarantee": "strong-cyclic","#, Status::Invalid),
         (r#""guarantee": "partial","#, Status::Valid),
         (r#""goal_probability": 0.7,"#, Status::Valid),
+        (r#""goal_probability": 0.1,"#, Status::Valid),
+        (r#""goal_probability": 0.1, "probability_kind": "lower-bound","#, Status::Valid),
+        (r#""goal_probability": 0.1, "probability_kind": "exact","#, Status::Invalid),
+        (r#""goal_probability": 0.7, "probability_kind": "exact","#, Status::Valid),
         (r#""guarantee": "partial", "goal_probability": 0.71,"#, Status::Invalid),
         (
             r#""goal_probability": 0.71, "probability_kind": "estimate", "guarantee": "partial","#,
@@ -148,4 +155,35 @@ fn what_cannot_be_explored_is_estimated_and_never_claimed() {
     assert!(!checked.is_complete && checked.failing.is_none());
     assert_eq!(checked.guarantee, shakey_validate::policy::Guarantee::Partial);
     assert_eq!((checked.bounds, checked.trials.unwrap().success().value()), ([0.0, 1.0], 1.0));
+}
+
+#[test]
+fn an_interval_that_misses_the_truth_is_warned_of() {
+    for (interval, warnings) in [("0.98, 1", 1), ("0.1, 0.2", 1), ("0.6, 0.99", 0)] {
+        let stated =
+            r#""guarantee": "partial", "goal_probability": 0.99, "probability_kind": "estimate""#;
+        let file = format!(r#"{{{stated}, "probability_interval": [{interval}], {RECKLESS}}}"#);
+        let found = validate(&file).unwrap();
+        assert_eq!((found.status, found.report.diagnostics.len()), (Status::Valid, warnings));
+    }
+}
+
+#[test]
+fn a_printed_policy_is_told_from_a_policy_file() {
+    let text = crate::solve(&ravine()).unwrap().to_string();
+    assert!(ravine().is_policy(&Source::new("policy", text.clone())));
+    assert!(validate(&text).unwrap_err().to_string().contains("must be JSON"));
+}
+
+#[test]
+fn a_limit_leaves_what_validation_has_found() {
+    let file =
+        r#"{"guarantee": "partial", "policy": [{"when": ["(not (done))"], "do": "(toss)"}]}"#;
+    let budget = &mut Budget::default().rationed(100_000_000);
+    let found = coins(30).validate_policy(Source::new("policy", file), budget).unwrap();
+    assert_eq!(found.status, shakey::Stop::Work.into());
+    let Some(Probability::Estimate(_, [low, high])) = found.policy.goal_probability else {
+        panic!("{found}")
+    };
+    assert!((low..high).contains(&0.9_f64.powi(30)), "{found}");
 }

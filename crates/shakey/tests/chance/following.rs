@@ -3,8 +3,8 @@
 use shakey::{Budget, Monitor, Observation, Problem, Source, Standing, World};
 
 use crate::files::STORED;
-use crate::ravine;
 use crate::tyres::road;
+use crate::{coins, ravine};
 
 fn monitor(problem: Problem) -> Monitor {
     Monitor::new(World::new(problem, &mut Budget::default()).unwrap())
@@ -54,4 +54,27 @@ fn a_new_goal_brings_a_new_policy() {
     monitor.done("(drive p0 p1)").unwrap();
     monitor.set_goal("(at p0)").unwrap();
     expect(monitor, Standing::Replanned, "(drive p1 p0)");
+}
+
+#[test]
+fn a_step_with_too_many_outcomes_to_list_has_its_likeliest() {
+    let monitor = &mut monitor(coins(40));
+    monitor.done("(toss)").unwrap();
+    expect(monitor, Standing::GoalReached, "");
+    monitor.observe(&Observation::default().is_false("(heads c3)")).unwrap();
+    expect(monitor, Standing::Unsolvable, "");
+    monitor.observe(&Observation::default().is_true("(heads c3)").is_true("(bent c5)")).unwrap();
+    expect(monitor, Standing::GoalReached, "");
+}
+
+#[test]
+fn the_extremes_of_such_a_step_show_all_that_it_can_change() {
+    let problem = coins(40);
+    let step = shakey_validate::Names::new(problem.model()).step("(toss)").unwrap();
+    let branches =
+        shakey_validate::policy::branches(problem.model(), &step, &mut Budget::default());
+    let changes = branches.unwrap().unwrap().into_iter().flat_map(|branch| branch.changes);
+    let atoms: std::collections::HashSet<_> =
+        changes.map(|it| (it.predicate, it.arguments)).collect();
+    assert_eq!(atoms.len(), 81);
 }

@@ -35,3 +35,45 @@ fn the_sign_of_a_static_amount_decides_whether_it_is_a_loss() {
         assert!(policy.rules.iter().all(|rule| rule.step == "(try cheap)"), "{policy:?}");
     }
 }
+
+const BARE: &str = "(define (problem p) (:domain d) (:init) (:goal (won)))";
+
+#[test]
+fn a_loop_that_is_seldom_left_is_solved() {
+    let bet = |name: &str, won: u32| {
+        format!(
+            "(:action {name} :precondition (and (not (away)) (not (lost))) :effect
+              (probabilistic {won}/10000000 (won) 1/10000000 (lost) {}/10000000 (away)))",
+            9_999_999 - won
+        )
+    };
+    let cases = [(vec![1], 0.5, true), (vec![1, 3, 2], 0.75, true), (vec![1, 1], 0.5, false)];
+    for (odds, chance, is_provable) in cases {
+        let bets: String =
+            odds.iter().enumerate().map(|(n, &won)| bet(&format!("bet{n}"), won)).collect();
+        let domain = format!(
+            "(define (domain d) (:predicates (won) (lost) (away)) {bets}
+             (:action return :precondition (away) :effect (not (away))))"
+        );
+        let policy = solve(&parse(&domain, BARE)).unwrap();
+        assert!(is_near(policy.goal_probability.unwrap().value(), chance), "{policy}");
+        assert!(policy.best_possible.unwrap() > chance - 1e-9, "{policy}");
+        assert!(policy.is_likeliest() || !is_provable, "{policy}");
+    }
+}
+
+#[test]
+fn a_tiny_risk_is_not_rounded_away() {
+    for (nines, shown) in [(7, "0.9999999"), (15, "0.999999999999999"), (18, "0.9999999999999999")]
+    {
+        let domain = format!(
+            "(define (domain d) (:predicates (won) (lost)) (:action bet :precondition (not (lost))
+             :effect (probabilistic 0.{} (won) 0.{}1 (lost))))",
+            "9".repeat(nines),
+            "0".repeat(nines - 1)
+        );
+        let policy = solve(&parse(&domain, BARE)).unwrap();
+        assert!(policy.to_string().contains(&format!("exactly {shown},")), "{policy}");
+        assert_eq!(policy.fields()["goal_probability"].to_string(), shown);
+    }
+}

@@ -14,16 +14,19 @@ const DOMAIN: &str = "(define (domain tyres) (:requirements :adl :probabilistic-
 
 /// Roads go both ways, and each garage has one tyre.
 pub fn road(length: usize, has_garage: impl Fn(usize) -> bool) -> Problem {
+    parse(DOMAIN, &trip(length, has_garage))
+}
+
+fn trip(length: usize, has_garage: impl Fn(usize) -> bool) -> String {
     let places: String = (0..=length).map(|p| format!(" p{p}")).collect();
     let stretch = |p| format!("(road p{p} p{q}) (road p{q} p{p})", q = p + 1);
     let roads: String = (0..length).map(stretch).collect();
     let garages: String =
         (0..length).filter(|&p| has_garage(p)).map(|p| format!("(garage p{p})")).collect();
-    let problem = format!(
+    format!(
         "(define (problem trip) (:domain tyres) (:objects{places})
             (:init (at p0) {roads} {garages}) (:goal (at p{length})))"
-    );
-    parse(DOMAIN, &problem)
+    )
 }
 
 #[test]
@@ -61,6 +64,31 @@ fn states_that_differ_only_in_the_past_are_lumped() {
 }
 
 #[test]
+fn a_long_policy_is_checked_with_linear_work() {
+    let work = |length: usize| {
+        let rules = (0..length).map(|p| {
+            format!(
+                r#"{{"when": ["(at p{p})", "(flat)"], "do": "(mend p{p})"}},
+                   {{"when": ["(at p{p})"], "do": "(drive p{p} p{})"}}"#,
+                p + 1
+            )
+        });
+        let file = format!(r#"{{"policy": [{}]}}"#, rules.collect::<Vec<_>>().join(","));
+        let (problem, budget) = (corridor(length), &mut Budget::default());
+        let found = problem.validate_policy(Source::new("policy", file), budget).unwrap();
+        assert_eq!((found.status, found.states), (Status::Valid, 2 * length + 1), "{found}");
+        budget.work()
+    };
+    assert!(work(10_000) < 15 * work(1000));
+}
+
+/// A road on which tyres never run out.
+fn corridor(length: usize) -> Problem {
+    let domain = DOMAIN.replace("(not (garage ?p))", "");
+    parse(&domain, &trip(length, |_| true))
+}
+
+#[test]
 fn a_limit_leaves_the_best_policy_so_far() {
     let limits = Limits::default();
     let (cancel, budget) = (limits.cancel.clone(), &mut Budget::new(limits));
@@ -69,5 +97,9 @@ fn a_limit_leaves_the_best_policy_so_far() {
             cancel.store(true, std::sync::atomic::Ordering::Relaxed);
         }
     });
-    assert_eq!((found.unwrap().outcome.status(), budget.check().is_err()), (Status::Solved, true));
+    let outcome = found.unwrap().outcome;
+    assert_eq!((outcome.status(), budget.check().is_err()), (Status::Solved, true));
+    assert_eq!(outcome.fields()["search_cut_short"], true);
+    assert!(outcome.to_string().contains("; unfinished: a limit cut the search short"));
+    assert!(!solve(&road(3, |_| true)).unwrap().is_cut_short);
 }

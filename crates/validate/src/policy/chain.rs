@@ -34,6 +34,7 @@ struct Equation {
 }
 
 impl Chain {
+    /// Each transition has its source, its target and its probability.
     pub fn new(states: usize, transitions: impl Iterator<Item = (usize, usize, f64)>) -> Self {
         let mut graph = DiGraph::with_capacity(states, states);
         for _ in 0..states {
@@ -43,6 +44,7 @@ impl Chain {
         Self { components: kosaraju_scc(&graph), graph }
     }
 
+    /// Whether a state can recur.
     pub fn has_cycle(&self) -> bool {
         self.components.len() < self.graph.node_count()
             || self.graph.edge_references().any(|edge| edge.source() == edge.target())

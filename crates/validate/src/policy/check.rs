@@ -6,7 +6,7 @@ use shakey_pddl::Model;
 
 use super::chain::Chain;
 use super::graph::{Edge, Graph, Kind};
-use super::player::{Player, reward_function};
+use super::player::{ALMOST_SURE, Player, reward_function};
 use super::trials::{Simulator, prize};
 use super::{Ending, Rule, Run, Schedule, Situation, Trials};
 
@@ -140,9 +140,13 @@ impl<'a> Analysis<'a> {
         let is_goal = |node: usize| f64::from(matches!(graph.nodes[node].kind, Kind::Goal));
         let is_open = |node: usize| f64::from(matches!(graph.nodes[node].kind, Kind::Open));
         let mut lower = chain.totals(is_goal, budget)?;
+        // Rounding must not hide that a run can fail, or that one can succeed.
+        let least = if self.hopeful[0] { f64::MIN_POSITIVE } else { 0.0 };
+        let most = if self.hopeful.is_full() { 1.0 } else { ALMOST_SURE };
         lower.iter_mut().for_each(|chance| *chance = chance.min(1.0));
+        lower[0] = lower[0].min(ALMOST_SURE);
         let unknown = if graph.is_complete() { 0.0 } else { chain.totals(is_open, budget)?[0] };
-        let upper = (lower[0] + unknown).min(1.0);
+        let upper = (lower[0] + unknown).clamp(least, most);
         Ok((lower, upper))
     }
 

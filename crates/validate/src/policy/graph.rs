@@ -132,9 +132,7 @@ impl Graph {
         let mut reads = self.constant_reads.clone();
         self.nodes[node].kind = if player.is_goal(budget)? {
             Kind::Goal
-        } else if let Some(rule) =
-            player.rule(|atom| reads.grow_and_insert(atom as usize), budget)?
-        {
+        } else if let Some(rule) = player.rule(|atom| reads.grow_and_insert(atom), budget)? {
             let rules = player.rules;
             let of_step = || player.step_reads(&rules[rule].step);
             reads.union_with(self.rule_reads.entry(rule).or_insert_with(of_step));

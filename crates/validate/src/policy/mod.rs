@@ -13,6 +13,7 @@ mod statistics;
 mod trials;
 mod trie;
 
+pub use chain::Chain;
 pub use check::{Checked, Guarantee, check};
 pub use runs::{Branch, Ending, Move, Run, Situation, branches};
 use shakey_pddl::{ObjectId, PredicateId, Step};

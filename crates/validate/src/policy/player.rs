@@ -1,12 +1,12 @@
 //! Plays a policy on the lifted model, from any state that it has met.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fixedbitset::FixedBitSet;
 use index_vec::{IndexVec, index_vec};
 use indexmap::IndexSet;
 use itertools::Itertools;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use shakey_budget::{Budget, Stop, Work};
 use shakey_pddl::{
     Alternative, Expression, FunctionId, Model, Number, ObjectId, PredicateId, Step,
@@ -17,6 +17,9 @@ use super::{Literal, Rule};
 use crate::execution::Undo;
 use crate::failure::Instance;
 use crate::{Cause, Chooser, Walker};
+
+/// The highest probability below 1.
+pub const ALMOST_SURE: f64 = 1_f64.next_down();
 
 /// A ground atom. The first ids stand for whole predicates, and have their numbers.
 pub type AtomId = u32;
@@ -45,11 +48,15 @@ pub struct Player<'m> {
     pub rules: &'m [Rule],
     pub walker: Walker<'m>,
     pub is_changed: IndexVec<PredicateId, bool>,
+    /// The predicates that the trie looks up in the state. They count as read whole, everywhere.
+    pub indexed: FixedBitSet,
     /// Each with its row. Derived atoms keep no row, so they have their place in `derived`.
     atoms: IndexSet<(PredicateId, u32), FxBuildHasher>,
     derived: IndexSet<(PredicateId, &'m [ObjectId]), FxBuildHasher>,
     initial: FixedBitSet,
+    /// The state, to test and to list.
     flipped: FixedBitSet,
+    flips: BTreeSet<AtomId>,
     trie: Trie,
     /// The fluents that stand for the cost and the reward.
     meters: [Option<FunctionId>; 2],
@@ -66,10 +73,12 @@ impl<'m> Player<'m> {
             rules,
             walker,
             is_changed,
+            indexed: FixedBitSet::new(),
             atoms: model.predicates.indices().map(|predicate| (predicate, u32::MAX)).collect(),
             derived: IndexSet::default(),
             initial: FixedBitSet::new(),
             flipped: FixedBitSet::new(),
+            flips: BTreeSet::new(),
             trie: Trie::new(Vec::new(), &FixedBitSet::new()),
             meters: [objective(model, false), reward_function(model)],
         };
@@ -79,6 +88,11 @@ impl<'m> Player<'m> {
             conditions.push(rule.when.iter().map(|it| (player.mention(it), it.positive)).collect());
         }
         player.trie = Trie::new(conditions, &player.initial);
+        player.indexed = player.trie.index(|atom| {
+            let (predicate, _) = player.atoms[atom as usize];
+            let is_basic = model.predicates[predicate].stratum.is_none();
+            (is_basic && !player.initial[atom as usize]).then_some(predicate.index())
+        });
         Ok(player)
     }
 
@@ -98,6 +112,13 @@ impl<'m> Player<'m> {
         set.contains(atom as usize) || set.contains(self.atoms[atom as usize].0.index())
     }
 
+    /// What stands for `atom` in a set of reads. A whole predicate keeps the set small.
+    pub fn read_as(&self, atom: AtomId) -> usize {
+        let (predicate, _) = self.atoms[atom as usize];
+        let is_whole = !self.is_changed[predicate] || self.indexed.contains(predicate.index());
+        if is_whole { predicate.index() } else { atom as usize }
+    }
+
     /// An atom that is not derived, as it is in `state`.
     pub fn literal(&self, atom: AtomId, state: &[AtomId]) -> Literal {
         let (predicate, row) = self.atoms[atom as usize];
@@ -107,7 +128,7 @@ impl<'m> Player<'m> {
     }
 
     pub fn state(&self) -> Flips {
-        self.flipped.ones().map(|atom| atom as AtomId).collect()
+        self.flips.iter().copied().collect()
     }
 
     pub fn enter(&mut self, state: &[AtomId], budget: &mut Budget) -> Result<(), Stop> {
@@ -122,10 +143,10 @@ impl<'m> Player<'m> {
         self.walker.is_goal(budget)
     }
 
-    /// The first rule that matches. `read` is told the atoms on which that depends.
+    /// The first rule that matches. `read` is told on what that depends, beside `indexed`.
     pub fn rule(
         &mut self,
-        mut read: impl FnMut(AtomId),
+        mut read: impl FnMut(usize),
         budget: &mut Budget,
     ) -> Result<Option<usize>, Stop> {
         let mut derived = Vec::new();
@@ -133,10 +154,11 @@ impl<'m> Player<'m> {
             budget.tick(20)?;
             derived.push(self.walker.holds(predicate, arguments, budget)?);
         }
-        let mut work = 100;
-        let rule = self.trie.first(|atom| {
+        let lookups = if self.indexed.is_empty() { 0 } else { self.flips.len() };
+        let mut work = 100 + 10 * lookups as Work;
+        let rule = self.trie.first(&self.flips, |atom| {
             work += 5;
-            read(atom);
+            read(self.read_as(atom));
             let (predicate, row) = self.atoms[atom as usize];
             match self.model.predicates[predicate].stratum {
                 Some(_) => derived[row as usize],
@@ -196,9 +218,45 @@ impl<'m> Player<'m> {
             let Some((one, _)) = digits.last_mut() else { break };
             *one += 1;
         }
-        let outcome = |(flips, (probability, payoff))| Outcome { flips, probability, payoff };
+        // Rounding must not decide whether an outcome is certain.
+        let is_certain = totals.len() == 1;
+        let outcome = |(flips, (total, payoff)): (_, (f64, _))| {
+            let probability = if is_certain { 1.0 } else { total.min(ALMOST_SURE) };
+            Outcome { flips, probability, payoff }
+        };
         let outcomes = totals.into_iter().map(outcome);
         Ok(Ok(outcomes.sorted_by(|a, b| b.probability.total_cmp(&a.probability)).collect()))
+    }
+
+    /// What `step` changes if each choice turns out in its likeliest way. After that comes what it
+    /// changes with each other alternative that is written, taken for all objects at once.
+    pub fn extremes(
+        &mut self,
+        step: &Step,
+        budget: &mut Budget,
+    ) -> Result<Result<Vec<Flips>, Cause>, Stop> {
+        // A choice is known by its address. A script leads to one, and names its alternative.
+        let (mut scripts, mut met) = (vec![Vec::new()], FxHashSet::default());
+        let mut extremes = Vec::new();
+        while let Some(script) = scripts.pop() {
+            let mut choose = |among: &[Alternative]| {
+                let (choice, all) = (among.as_ptr(), 0..among.len());
+                let order = |&a: &usize, &b: &usize| {
+                    probability(among, b).total_cmp(&probability(among, a))
+                };
+                let likeliest = all.clone().min_by(order).expect("a choice has an alternative");
+                if met.insert(choice) {
+                    let others = all.filter(|&one| one != likeliest);
+                    scripts.extend(others.map(|one| [&script[..], &[(choice, one)]].concat()));
+                }
+                script.iter().find(|&&(it, _)| it == choice).map_or(likeliest, |&(_, one)| one)
+            };
+            match self.try_step(step, &mut choose, budget)? {
+                Ok((flips, _)) => extremes.push(flips),
+                Err(cause) => return Ok(Err(cause)),
+            }
+        }
+        Ok(Ok(extremes))
     }
 
     /// What `step` would change and pay.
@@ -276,6 +334,9 @@ impl<'m> Player<'m> {
         let (predicate, row) = self.atoms[atom as usize];
         self.flip(predicate, row);
         self.flipped.toggle(atom as usize);
+        if !self.flips.remove(&atom) {
+            self.flips.insert(atom);
+        }
     }
 
     fn flip(&mut self, predicate: PredicateId, row: u32) {

@@ -6,9 +6,10 @@ use shakey_pddl::{Condition, Effect, Formula, ObjectId, Step, Term};
 use super::player::Player;
 
 impl Player<'_> {
-    /// What is read in every state: the goal's atoms, and whatever a derived one follows from.
+    /// What is read in every state: the goal's atoms, whatever a derived one follows from, and
+    /// the predicates that rules are looked up by.
     pub fn constant_reads(&mut self) -> FixedBitSet {
-        let (model, mut reads) = (self.model, FixedBitSet::new());
+        let (model, mut reads) = (self.model, self.indexed.clone());
         let bodies = model.rules.iter().map(|rule| &rule.body);
         for condition in bodies.chain([&model.goal.condition]) {
             self.read_condition(condition, &[], &mut reads);
@@ -50,7 +51,10 @@ impl Player<'_> {
                         Term::Variable(variable) => given.get(variable.index()).copied(),
                     };
                     let read = match atom.terms.iter().map(value).collect::<Option<Vec<_>>>() {
-                        Some(arguments) => self.atom(atom.predicate, &arguments) as usize,
+                        Some(arguments) => {
+                            let atom = self.atom(atom.predicate, &arguments);
+                            self.read_as(atom)
+                        }
                         None => atom.predicate.index(),
                     };
                     reads.grow_and_insert(read);

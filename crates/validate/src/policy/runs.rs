@@ -63,7 +63,8 @@ pub struct Situation {
 }
 
 /// All that `step` can do in the initial state of `model`, likeliest first. If that is too much to
-/// list, there is one outcome, drawn at random.
+/// list, the branches have no probability: in the first each choice turns out in its likeliest way,
+/// and the rest show between them what else can change.
 pub fn branches(
     model: &Model,
     step: &Step,
@@ -71,8 +72,8 @@ pub fn branches(
 ) -> Result<Result<Vec<Branch>, Cause>, Stop> {
     let mut player = Player::new(model, &[], budget)?;
     let Some(outcomes) = budget.attempt(LISTING, |budget| player.outcomes(step, budget))? else {
-        let payoff = player.sample(step, &mut fastrand::Rng::with_seed(0), budget)?;
-        return Ok(payoff.map(|_| vec![player.branch(&[], &player.state(), None)]));
+        let extremes = player.extremes(step, budget)?;
+        return Ok(extremes.map(|all| all.iter().map(|to| player.branch(&[], to, None)).collect()));
     };
     let branch = |it: &Outcome| player.branch(&[], &it.flips, Some(it.probability));
     Ok(outcomes.map(|outcomes| outcomes.iter().map(branch).collect()))
