@@ -20,6 +20,8 @@ from unified_planning.shortcuts import (
     Compiler,
     DurativeAction,
     Fluent,
+    Forall,
+    Implies,
     InstantaneousAction,
     IntType,
     MaximizeExpressionOnFinalState,
@@ -37,6 +39,7 @@ from unified_planning.shortcuts import (
     SometimeAfter,
     SometimeBefore,
     UserType,
+    Variable,
     get_environment,
 )
 
@@ -300,3 +303,56 @@ def test_a_long_sum_is_not_deep():
     problem, level = tank(IntType(), 0, 1)
     problem.add_goal(sum([level()] * 1500) > 2000)
     assert len(solve(problem).plan.actions) == 2
+
+
+@pytest.mark.parametrize("where", ["precondition", "effect", "goal", "invariant"])
+def test_an_undefined_value_cannot_be_read(where):
+    problem = roads({(0, 2): 1})
+    problem.clear_quality_metrics()
+    low, go = Not(problem.add_fluent("level", IntType()) > 3), problem.actions[0]
+    if where == "effect":
+        go.add_effect(problem.add_fluent("seen", default_initial_value=False), True, low)
+    elif where == "precondition":
+        go.add_precondition(low)
+    else:
+        (problem.add_goal if where == "goal" else problem.add_state_invariant)(low)
+    assert solve(problem).status is Status.UNSOLVABLE_PROVEN
+    problem.set_initial_value(problem.fluent("level"), 3)
+    assert judge(problem, solve(problem).plan)
+
+
+def test_a_static_fact_keeps_an_undefined_value_from_being_read():
+    problem = roads({})
+    tolled = problem.add_fluent("tolled", default_initial_value=False)
+    fly = InstantaneousAction("fly", to=problem.user_type("place"))
+    fly.add_precondition(Implies(tolled, problem.add_fluent("toll", IntType()) < 3))
+    fly.add_effect(problem.fluent("at")(fly.to), True)
+    problem.add_action(fly)
+    problem.clear_quality_metrics()
+    assert solve(problem).status is Status.SOLVED_SATISFICING
+
+
+def test_a_type_may_occur_only_in_a_quantifier():
+    problem = roads({(0, 2): 1})
+    port = Variable("port", UserType("port", UserType("coast", problem.user_type("place"))))
+    problem.add_goal(Forall(problem.fluent("at")(port), port))
+    assert judge(problem, solve(problem).plan)
+
+
+@pytest.mark.parametrize("depth", [300, 600])
+def test_too_deep_an_expression_is_a_status(depth):
+    problem, level = tank(IntType(), 0, 1)
+    for _ in range(depth):
+        level = level - 1
+    problem.add_goal(level < 0)
+    assert solve(problem).status is Status.UNSUPPORTED_PROBLEM
+
+
+def test_an_anytime_planner_may_be_told_to_be_anytime():
+    planner = AnytimePlanner(name="shakey", params={"anytime": True})
+    assert [*planner.get_solutions(roads({(0, 2): 1}))][-1].status is Status.SOLVED_OPTIMALLY
+
+
+def test_the_timeout_of_the_parallel_planner_arrives():
+    planner = OneshotPlanner(names=["shakey"])
+    assert planner.solve(read(DELIVERY), timeout=0).status is Status.TIMEOUT

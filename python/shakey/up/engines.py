@@ -83,6 +83,9 @@ class _Planner(Engine, OneshotPlannerMixin):
         timeout: float | None = None,
         output_stream: IO[str] | None = None,
     ) -> PlanGenerationResult:
+        # The parallel planner of unified-planning 1.3 passes its timeout in this position.
+        if isinstance(heuristic, int | float):
+            heuristic, timeout = None, heuristic
         if heuristic is not None:
             warn(f"{self.name} ignores a heuristic over unified-planning's states", stacklevel=3)
         options = self._options(timeout)

@@ -58,11 +58,19 @@ class Writer:
 
     def __init__(self) -> None:
         self.names = Names()
+        self._parents: dict[str, str] = {}
 
     def type(self, of: Type) -> str:
         if not of.is_user_type():
             raise unsupported(f"parameters of the type {of}")
-        return self.names.of("type", of.name)
+        name = self.names.of("type", of.name)
+        if name not in self._parents:
+            self._parents[name] = self.type(of.father) if of.father else "object"
+        return name
+
+    def types(self) -> list[str]:
+        """Those written so far. A problem's own list lacks any that only a quantifier has."""
+        return [f"{name} - {parent}" for name, parent in self._parents.items()]
 
     def variable(self, it: Parameter | Variable) -> str:
         return "?" + self.names.of((it.__class__, it.type), it.name)
@@ -85,7 +93,7 @@ class Writer:
             return "(and)" if node.is_true() else "(or)"
         if kind is OperatorKind.INT_CONSTANT or kind is OperatorKind.REAL_CONSTANT:
             return number(node.constant_value(), is_cost=is_cost)
-        operands = _flattened(node) if kind in _ASSOCIATIVE else node.args
+        operands = flattened(node) if kind in _ASSOCIATIVE else node.args
         parts = [self.text(operand, is_cost=is_cost) for operand in operands]
         if kind is OperatorKind.FLUENT_EXP:
             return form(self.names.of("fluent", node.fluent().name), parts)
@@ -148,7 +156,7 @@ def _may_conflict(first: Effect, second: Effect) -> bool:
     return bool(first.is_assignment() or second.is_assignment()) and not are_apart
 
 
-def _flattened(node: FNode) -> Iterator[FNode]:
+def flattened(node: FNode) -> Iterator[FNode]:
     """Python's `sum` and `&` build chains that are too deep for recursion."""
     pending = [node]
     while pending:

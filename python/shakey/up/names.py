@@ -9,6 +9,7 @@ from unified_planning.io.pddl_writer import PDDL3_KEYWORDS
 _RESERVED = PDDL3_KEYWORDS - {"at"} | {
     "assign",
     "object",
+    "object-rank",
     "oneof",
     "probabilistic",
     "reward",

@@ -24,6 +24,7 @@ from unified_planning.plans import ActionInstance, SequentialPlan
 
 import shakey
 from shakey.up.expressions import Writer, form, number, unsupported
+from shakey.up.guards import RANK, Guards
 
 _REQUIREMENTS = ":adl :numeric-fluents :action-costs :constraints :preferences"
 
@@ -40,14 +41,21 @@ class Translation:
         self._actions = {action.name: action for action in problem.actions}
         self._objects = {it.name: it for it in problem.all_objects}
 
-        self.domain = "\n".join(["(define (domain up)", *self._domain(), ")"])
         self.facts: list[str] = []
         self.values = ["(= (total-cost) 0)"] if self._has_costs else []
-        self._read_initial_state()
-        self.goal = form("and", map(self._writer.text, problem.goals))
-        self.constraints = [*map(self._constraint, problem.trajectory_constraints), *self._bounds()]
         self.preferences: list[str] = []
-        self.objective = self._objective()
+        declarations = list(self._declarations())
+        self._guards = guards = Guards(problem, self._writer)
+        self._read_initial_state()
+        try:
+            actions = list(map(self._action, problem.actions))
+            self.goal = form("and", [*map(self._writer.text, problem.goals), *guards.of_goal()])
+            self.constraints = list(map(self._constraint, problem.trajectory_constraints))
+            self.constraints += [*guards.of_invariants(), *self._bounds()]
+            self.objective = self._objective()
+        except RecursionError:
+            raise unsupported("expressions that are nested this deeply") from None
+        self.domain = self._domain(declarations, actions)
 
     def parse(self, *, only_actions: bool = False) -> shakey.Problem:
         """With `only_actions`, there is no goal, constraint or metric."""
@@ -75,29 +83,39 @@ class Translation:
         action, *arguments = map(self._writer.names.original, step[1:-1].split())
         return ActionInstance(self._actions[action], [self._objects[name] for name in arguments])
 
-    def _domain(self) -> Iterator[str]:
-        problem, name_of = self._problem, self._writer.type
-        yield f"(:requirements {_REQUIREMENTS})"
-        types = ((it, name_of(it.father) if it.father else "object") for it in problem.user_types)
-        yield form(":types", [f"{name_of(it)} - {parent}" for it, parent in types])
-        objects = ((self._name("object", it.name), it.type) for it in problem.all_objects)
-        yield form(":constants", [f"{name} - {name_of(of)}" for name, of in objects])
-        predicates: list[str] = []
+    def _domain(self, declarations: list[tuple[bool, str]], actions: list[str]) -> str:
+        """Comes last, when it is known which types and functions the rest has used."""
+        writer = self._writer
+        objects = {self._name("object", it.name): it.type for it in self._problem.all_objects}
+        constants = [f"{name} - {writer.type(of)}" for name, of in objects.items()]
         functions = ["(total-cost)"] if self._has_costs else []
-        for fluent in problem.fluents:
+        functions += [text for is_predicate, text in declarations if not is_predicate]
+        if self._guards.use_rank:
+            functions.append(f"({RANK} ?o - object)")
+            self.values += [f"(= ({RANK} {name}) {rank})" for rank, name in enumerate(objects)]
+        parts = [
+            f"(:requirements {_REQUIREMENTS})",
+            form(":types", writer.types()),
+            form(":constants", constants),
+            form(":predicates", [text for is_predicate, text in declarations if is_predicate]),
+            form(":functions", functions),
+        ]
+        return "\n".join(["(define (domain up)", *parts, *actions, ")"])
+
+    def _declarations(self) -> Iterator[tuple[bool, str]]:
+        """Of each fluent, after whether it is a predicate."""
+        for fluent in self._problem.fluents:
             if fluent.type.is_user_type():
                 raise unsupported("fluents whose values are objects")
-            declaration = self._atom(fluent, self._writer.typed(fluent.signature))
-            (predicates if fluent.type.is_bool_type() else functions).append(declaration)
-        yield form(":predicates", predicates)
-        yield form(":functions", functions)
-        yield from map(self._action, problem.actions)
+            parameters = self._writer.typed(fluent.signature)
+            yield fluent.type.is_bool_type(), self._atom(fluent, parameters)
 
     def _action(self, action: Action) -> str:
         if not isinstance(action, InstantaneousAction) or action.simulated_effect is not None:
             raise unsupported(f"the action {action.name}, which is durative or simulated")
         writer = self._writer
         needs = [*map(writer.text, action.preconditions), *writer.no_conflicts(action.effects)]
+        needs += self._guards.of_action(action)
         effects = [text for effect in action.effects for text in writer.effects(effect)]
         if self.metric is not None and self._has_costs:
             cost = self.metric.get_action_cost(action)
