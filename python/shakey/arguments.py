@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable
 from os import PathLike
 from typing import TypeAlias, TypedDict
 
+from shakey.errors import InputError
 from shakey.records import Rule
 from shakey.results import Solution
 
 Path: TypeAlias = str | PathLike[str]
 
-Steps: TypeAlias = Path | Iterable[str]
-"""The path of a plan file, or its lines."""
+Steps: TypeAlias = Path | Solution | Iterable[str]
+"""The path of a plan file, a solution with a plan, or the lines of a plan."""
 
 Policy: TypeAlias = Path | Solution | Iterable[Rule]
 """The path of a policy file, a solution with its guarantee, or bare rules."""
@@ -69,6 +70,11 @@ class SimulateOptions(Limits, total=False):
 
 
 def file_or_lines(plan: Steps) -> Path | list[str]:
+    if isinstance(plan, Solution):
+        if plan.plan is None:
+            why = f"its status is {plan.status}" if plan.policy is None else "it has a policy"
+            raise InputError(f"the solution has no plan: {why}")
+        return plan.plan
     return plan if isinstance(plan, str | PathLike) else list(plan)
 
 

@@ -1,6 +1,7 @@
 """Worlds, replanners and monitors."""
 
 import copy
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import pytest
@@ -101,3 +102,15 @@ def test_a_world_has_exact_values():
     assert world.problem().solve().plan == ["(drip)"] * 2
     with pytest.raises(ValueError, match="level"):
         world.observe(values={"(level)": "low"})
+
+
+def test_a_world_is_free_while_another_thread_solves_it():
+    world, seen = shakey.World(shakey.Problem.load(*SUSSMAN)), []
+
+    def heuristic(_facts):
+        seen.append(pool.submit(world.is_goal).result())
+        return 0
+
+    with ThreadPoolExecutor(1) as pool:
+        assert shakey.Replanner().solve(world, search="astar", heuristic=heuristic)
+    assert set(seen) == {False}

@@ -2,6 +2,7 @@
 
 import copy
 import html
+import os
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
@@ -260,3 +261,43 @@ def test_the_ground_task_is_the_commands():
     assert shakey.Problem.parse(text, text).solve().cost == 6
     with pytest.raises(shakey.OptionsError):
         problem.ground("xml")
+
+
+def test_a_problem_pickles_without_its_files(tmp_path):
+    files = [tmp_path / it.name for it in DELIVERY]
+    for file, original in zip(files, DELIVERY, strict=True):
+        file.write_bytes(b"\xef\xbb\xbf; caf\xe9\n" + original.read_bytes())
+    loaded = shakey.Problem.load(*files)
+    for file in files:
+        file.unlink()
+    certain = shakey.Problem.load(*example("ravine")).determinised("all-outcomes")
+    for problem in loaded, shakey.Problem.parse(*LAMPS), certain:
+        assert pickle.loads(pickle.dumps(problem)).ground("text") == problem.ground("text")
+    moved = shakey.World(loaded).problem()
+    assert copy.deepcopy(moved).solve().cost == 6
+    with pytest.raises(TypeError, match="from text or regular files"):
+        pickle.dumps(moved)
+
+
+def test_a_solution_stands_for_its_plan():
+    found = shakey.solve(*DELIVERY)
+    assert shakey.validate(*DELIVERY, found).cost == found.cost
+    assert shakey.repair(*DELIVERY, found).kept == len(found.plan)
+    with pytest.raises(shakey.InputError, match="no plan: its status is unsolvable"):
+        shakey.validate(*ONE_WAY, shakey.solve(*ONE_WAY))
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork")
+def test_a_forked_child_leaves_the_search_to_its_parent():
+    script = """if True:
+        import os, sys, shakey
+        with shakey.Problem.parse(*sys.argv[1:]).anytime(search="bfs", time_limit=60) as plans:
+            if os.fork() == 0:
+                try:
+                    next(plans)
+                except RuntimeError:
+                    sys.exit(7)
+            print(os.waitstatus_to_exitcode(os.wait()[1]))
+    """
+    ended = python("import warnings; warnings.simplefilter('ignore')\n" + script, *LAMPS)
+    assert (ended.stdout, ended.stderr) == ("7\n", "")
