@@ -1,6 +1,5 @@
 //! `shakey ground`.
 
-use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -11,8 +10,8 @@ use shakey::{Budget, Error, GroundAction, GroundSize, GroundTask, Report};
 use crate::answer::Status;
 use crate::arguments::{Format, Ground};
 use crate::commands::{Failed, load};
-use crate::json;
 use crate::run::{Phase, Run};
+use crate::{json, plan_file};
 
 pub fn ground(arguments: &Ground, run: &Run, budget: &mut Budget) -> Failed {
     let problem = load(&arguments.task, run, budget)?;
@@ -62,17 +61,14 @@ fn save(
     problem: &Path,
     budget: &mut Budget,
 ) -> Result<(), Error> {
-    let unwritable = |place: &dyn std::fmt::Display, error: io::Error| {
-        Error::Input(Report::error("unwritable", format!("cannot write to {place}: {error}")))
-    };
-    let create =
-        |path: &Path| File::create(path).map_err(|error| unwritable(&path.display(), error));
-    if domain == problem {
-        return Err(Error::Options("--pddl-files needs two different files".into()));
-    }
-    let both = format!("{} and {}", domain.display(), problem.display());
-    task.write_pddl(create(domain)?, create(problem)?, budget)?
-        .map_err(|error| unwritable(&both, error))
+    let (mut domain_text, mut problem_text) = (Vec::new(), Vec::new());
+    task.write_pddl(&mut domain_text, &mut problem_text, budget)?.expect("a vector takes any text");
+    [(domain, domain_text), (problem, problem_text)].into_iter().try_for_each(|(path, text)| {
+        plan_file::replace(path, text).map_err(|error| {
+            let message = format!("cannot write to {}: {error}", path.display());
+            Error::Input(Report::error("unwritable", message))
+        })
+    })
 }
 
 /// The task's long lists are made only as they are written.

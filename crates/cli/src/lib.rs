@@ -13,6 +13,7 @@ mod ground;
 mod json;
 mod manuals;
 mod monitor;
+mod overwriting;
 mod page;
 mod plan_file;
 mod policy;
@@ -49,6 +50,7 @@ pub fn main(words: Vec<OsString>) -> ! {
         _ => limits.clone(),
     };
     let run = Run::start(for_the_run, arguments.wants_json(), is_solving);
+    overwriting::check(&arguments).unwrap_or_else(|error| run.fail(error));
     run.state().page = arguments.page();
     run.state().is_for_an_editor = arguments.editor;
     watchdog::start(run);

@@ -48,7 +48,7 @@ fn keep(outcome: PolicyOutcome, arguments: &Solve, run: &Run) {
     let outcome = Arc::new(outcome);
     run.state().policy = Some(Arc::clone(&outcome));
     let (Some(path), Some(policy)) = (&arguments.plan_file, outcome.policy()) else { return };
-    let Err(error) = plan_file::replace(path, &format!("{}\n", policy.fields())) else { return };
+    let Err(error) = plan_file::replace(path, format!("{}\n", policy.fields())) else { return };
     let is_news = !std::mem::replace(&mut run.state().plan_file_failed, true);
     if is_news {
         let message = format!("cannot write the policy to {}: {error}", path.display());

@@ -65,7 +65,7 @@ pub fn solve(arguments: Solve, run: &Run, budget: &mut Budget) -> Failed {
             keep(plan, run);
             match &plan_file {
                 Some(path) if anytime || plans.is_some() => {
-                    save(plan, &path.with_added_extension(found.to_string()), run);
+                    save(plan, &plan_file::numbered(path, found), run);
                 }
                 Some(path) => save(plan, path, run),
                 None => {}

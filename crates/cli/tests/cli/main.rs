@@ -8,6 +8,7 @@ mod ecosystem;
 mod fond;
 #[cfg(unix)]
 mod limits;
+mod overwriting;
 mod report;
 mod textbook;
 mod validating;
