@@ -15,7 +15,7 @@ mod run;
 mod slurm;
 mod speed;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::Parser;
 
@@ -36,7 +36,11 @@ enum Command {
     /// Time every command on small and on growing tasks, and rank the gaps to the targets
     Speed(speed::Speed),
     /// Test the pages of `--report` in headless Chromium
-    Browser,
+    Browser {
+        /// The shakey binary [default: build target/debug/shakey]
+        #[arg(long, value_name = "FILE")]
+        shakey: Option<PathBuf>,
+    },
     /// Check and test the Python package
     Python(python::Python),
     #[command(hide = true)]
@@ -53,7 +57,7 @@ fn main() -> anyhow::Result<()> {
         Command::Smoke(setup) => checks::smoke(setup),
         Command::Formats(formats) => formats.run(),
         Command::Speed(speed) => speed.run(),
-        Command::Browser => browser::test(),
+        Command::Browser { shakey } => browser::test(shakey),
         Command::Python(python) => python.run(),
         Command::Supervise(job) => job.supervise(),
         Command::Work(work) => work.run(),

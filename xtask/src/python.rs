@@ -47,7 +47,7 @@ fn test() -> Result<()> {
     run(tools.command("ruff").args(["format", "--check"]))?;
     run(tools.command("ruff").arg("check"))?;
     run(&mut tools.command("mypy"))?;
-    let wheel = tools.build(["build", "--profile", "profiling", "--compression-method=stored"])?;
+    let wheel = tools.build(["build", "--profile", "dev", "--compression-method=stored"])?;
     tools.install(&wheel)?;
     let stubtest = ["--mypy-config-file", "pyproject.toml", "_shakey"];
     run(tools.command("stubtest").args(stubtest))?;

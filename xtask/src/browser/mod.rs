@@ -33,17 +33,22 @@ const TESTS: [(&str, Test); 9] = [
     ("a million states fit in 5 MB", million_states),
 ];
 
-pub fn test() -> Result<()> {
-    let build = ["build", "--profile", "test", "--package", "shakey-cli", "--target-dir", "target"];
-    let status = Command::new(env!("CARGO")).args(build).current_dir(root()).status()?;
-    ensure!(status.success(), "shakey does not build");
+pub fn test(shakey: Option<PathBuf>) -> Result<()> {
+    let shakey = &shakey.map_or_else(build, |path| Ok(path.canonicalize()?))?;
     let folder = tempfile::tempdir()?;
-    let session = Session { browser: Browser::start()?, folder: folder.path() };
+    let session = Session { browser: Browser::start()?, folder: folder.path(), shakey };
     for (name, test) in TESTS {
         test(&session).and_then(|()| session.expect_silence()).context(name)?;
         println!("ok: {name}");
     }
     Ok(())
+}
+
+fn build() -> Result<PathBuf> {
+    let build = ["build", "--profile", "test", "--package", "shakey-cli", "--target-dir", "target"];
+    let status = Command::new(env!("CARGO")).args(build).current_dir(root()).status()?;
+    ensure!(status.success(), "shakey does not build");
+    Ok(root().join("target/debug/shakey"))
 }
 
 fn plan(it: &Session) -> Result<()> {
@@ -193,6 +198,7 @@ fn million_states(it: &Session) -> Result<()> {
 struct Session<'a> {
     browser: Browser,
     folder: &'a Path,
+    shakey: &'a Path,
 }
 
 impl Session<'_> {
@@ -204,7 +210,7 @@ impl Session<'_> {
     fn open_with(&self, command: &str, files: &[&Path], code: i32) -> Result<u64> {
         let (_, page) =
             tempfile::Builder::new().suffix(".html").tempfile_in(self.folder)?.keep()?;
-        let mut shakey = Command::new(root().join("target/debug/shakey"));
+        let mut shakey = Command::new(self.shakey);
         shakey.args(command.split(' ')).args(files).arg("--report").arg(&page);
         let output = shakey.current_dir(root().join("pddl/textbook")).output()?;
         ensure!(output.status.code() == Some(code), "{command}: {output:?}");
