@@ -12,7 +12,7 @@ mod lmcut;
 mod numeric;
 mod queue;
 
-use shakey_task::{Cost, FactReader, Lists, OpId};
+use shakey_task::{Cost, FactId, FactReader, Lists, OpId};
 
 pub use explore::{Explorer, RelaxedStep};
 pub use lmcut::LmCut;
@@ -69,6 +69,19 @@ impl Heuristic for Relaxed<'_> {
 
     fn evaluator(&self) -> Box<dyn Evaluator + '_> {
         Box::new(Explorer::new(self.0, self.1))
+    }
+}
+
+/// h^FF for another goal than the relaxation's own: see [`Explorer::towards`].
+pub struct Towards<'a>(pub &'a Relaxation, pub &'a [FactId]);
+
+impl Heuristic for Towards<'_> {
+    fn is_admissible(&self) -> bool {
+        false
+    }
+
+    fn evaluator(&self) -> Box<dyn Evaluator + '_> {
+        Box::new(Explorer::new(self.0, Measure::Ff).towards(self.1))
     }
 }
 

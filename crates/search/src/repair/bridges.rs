@@ -2,8 +2,8 @@
 //! needs of the remainder that looks nearest.
 
 use shakey_budget::{Budget, Stop, Work};
-use shakey_heuristics::relaxation::{Explorer, Measure, Relaxation};
-use shakey_heuristics::{Evaluator, Heuristic};
+use shakey_heuristics::Evaluator;
+use shakey_heuristics::relaxation::{Explorer, Measure, Relaxation, Towards};
 use shakey_task::{FactId, Query, State, VarId};
 
 use super::OldPlan;
@@ -114,17 +114,4 @@ fn explore<'a>(
     let (mut explorer, mut work) = (Explorer::new(relaxation, Measure::Add).towards(facts), 0);
     explorer.estimate(state, &mut work);
     budget.tick(work).map(|()| explorer)
-}
-
-/// h^FF for another goal than the relaxation's own.
-struct Towards<'a>(&'a Relaxation, &'a [FactId]);
-
-impl Heuristic for Towards<'_> {
-    fn is_admissible(&self) -> bool {
-        false
-    }
-
-    fn evaluator(&self) -> Box<dyn Evaluator + '_> {
-        Box::new(Explorer::new(self.0, Measure::Ff).towards(self.1))
-    }
 }

@@ -8,8 +8,8 @@ use std::ops::Range;
 use fastrand::Rng;
 use rustc_hash::FxHashSet;
 use shakey_budget::{Budget, Stop, Work};
-use shakey_heuristics::relaxation::{Explorer, Measure, Relaxation};
-use shakey_heuristics::{Costs, Estimate, Evaluator, Heuristic};
+use shakey_heuristics::relaxation::{Explorer, Measure, Relaxation, Towards};
+use shakey_heuristics::{Costs, Estimate, Evaluator};
 use shakey_task::{FactId, Lists, OpId, Query, SoftGoals, Space, State, Task};
 
 use super::guards::Guarded;
@@ -252,19 +252,6 @@ fn regress(
     }
     steps.reverse();
     (needs, steps)
-}
-
-/// h^FF for some of the facts that a relaxation knows.
-struct Towards<'a>(&'a Relaxation, &'a [FactId]);
-
-impl Heuristic for Towards<'_> {
-    fn is_admissible(&self) -> bool {
-        false
-    }
-
-    fn evaluator(&self) -> Box<dyn Evaluator + '_> {
-        Box::new(Explorer::new(self.0, Measure::Ff).towards(self.1))
-    }
 }
 
 /// A set of facts of which no two are mutex.
