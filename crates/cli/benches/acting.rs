@@ -1,4 +1,4 @@
-//! Measures monitoring, repair and replanning on a suite of tasks. See docs/acting.md.
+//! Measures monitoring, repair and replanning on a suite of tasks. See docs/benchmarking.md.
 
 use std::collections::BTreeMap;
 use std::fs;
