@@ -3,8 +3,6 @@
 use rustc_hash::FxHashSet;
 use shakey_pddl::*;
 
-use crate::walk;
-
 pub struct Builder<'m> {
     pub source: &'m Model,
     /// Starts as the source without its metric, constraints and preferences.
@@ -23,7 +21,7 @@ impl<'m> Builder<'m> {
         let names = (source.predicates.iter().map(|it| it.name.clone()))
             .chain(source.functions.iter().map(|it| it.name.clone()))
             .chain(source.actions.iter().map(|it| it.name.clone()))
-            .chain(source.objects.iter().map(|it| it.name.to_string()));
+            .chain(source.objects.names().map(String::from));
         Self { source, model, triggers: Vec::new(), breaches: Vec::new(), names: names.collect() }
     }
 
@@ -37,8 +35,7 @@ impl<'m> Builder<'m> {
     /// A new predicate, false at the start.
     pub fn predicate(&mut self, name: &str, parameters: Vec<Variable>, span: Span) -> PredicateId {
         let name = self.name(name);
-        self.model.init.push(Tuples { arity: parameters.len(), ..Tuples::default() });
-        self.model.predicates.push(Predicate { name, parameters, stratum: None, span })
+        self.model.add_predicate(name, parameters, span)
     }
 
     /// A new function, with its name made unique.
@@ -79,7 +76,7 @@ impl Open<'_> {
             new[old.index()] = target.push(self.variables[old].clone());
         }
         let mut condition = self.condition.clone();
-        walk::rename(&mut condition, &|old| new[old.index()]);
+        condition.replace_variables(&|old| Term::Variable(new[old.index()]));
         (self.free.iter().map(|old| new[old.index()]).collect(), condition)
     }
 }

@@ -3,9 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use shakey_pddl::*;
 
+use crate::Prices;
 use crate::builder::{Builder, holds};
 use crate::preferences::{Charge, Charges};
-use crate::{Prices, walk};
 
 /// Makes `total-cost` follow the metric, and returns what each violation adds to it.
 pub fn charge(builder: &mut Builder, prices: &Prices) -> Charges {
@@ -15,7 +15,7 @@ pub fn charge(builder: &mut Builder, prices: &Prices) -> Charges {
     let spent = accumulators(builder, prices);
     let model = &mut builder.model;
     for action in &mut model.actions {
-        walk::rewrite(&mut action.effects, &mut |effect, list| match effect {
+        action.rewrite_effects(|effect, list| match effect {
             // Even at no price, an undefined amount rules the action out.
             Effect::Cost(amount, span) => {
                 list.push(Effect::Cost(times(Expression::Number(prices.cost), amount), span))
@@ -42,24 +42,13 @@ fn accumulators(builder: &Builder, prices: &Prices) -> FxHashSet<FunctionId> {
         model.functions[id].parameters.is_empty() && !model.values[id].numbers.is_empty()
     };
     let mut unread: FxHashSet<_> = prices.fluents.keys().copied().filter(is_defined).collect();
-    let mut read = |expression: &Expression| {
-        walk::expressions(expression, &mut |part| {
-            if let Expression::Function(function, ..) = part {
-                unread.remove(function);
-            }
-        })
-    };
-    walk::all_conditions(model, &mut |condition| {
-        if let Formula::Compare(_, sides) = &condition.formula {
-            sides.iter().for_each(&mut read);
-        }
+    let compared = model.conditions().flat_map(Condition::parts).flat_map(Condition::sides);
+    let amounts = model.effects().filter_map(|effect| match effect {
+        Effect::Update(update) => Some(&update.amount),
+        _ => None,
     });
-    for action in &model.actions {
-        walk::effects(&action.effects, &mut |effect| {
-            if let Effect::Update(update) = effect {
-                read(&update.amount);
-            }
-        });
+    for function in compared.chain(amounts).flat_map(Expression::functions) {
+        unread.remove(&function);
     }
     unread
 }
@@ -74,7 +63,7 @@ struct Weights {
 impl Weights {
     fn new(builder: &mut Builder, id: FunctionId, prices: &Prices, span: Span) -> Self {
         let Function { name, parameters, .. } = builder.source.functions[id].clone();
-        let mut arguments = Tuples { arity: parameters.len(), ..Tuples::default() };
+        let mut arguments = Tuples::new(parameters.len());
         prices.fluents[&id].keys().for_each(|row| arguments.push(row, span));
         let listed = builder.predicate(&format!("{name}-counts"), parameters.clone(), span);
         builder.model.init[listed] = arguments.clone();

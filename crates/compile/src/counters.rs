@@ -3,10 +3,10 @@
 
 use shakey_pddl::*;
 
+use crate::Aim;
 use crate::builder::{Builder, or};
 use crate::preferences::{Charge, Charges};
 use crate::prices::Start;
-use crate::{Aim, walk};
 
 /// What the metric demands of the last state, and which violations must be counted for that.
 pub fn metric_goal(builder: &mut Builder, aim: Aim) -> (Vec<Condition>, Charges) {
@@ -27,7 +27,7 @@ pub fn metric_goal(builder: &mut Builder, aim: Aim) -> (Vec<Condition>, Charges)
 /// The effect that adds `amount` to a counter.
 pub fn increase(function: FunctionId, amount: Expression, span: Span) -> Effect {
     let operator = Some(Arithmetic::Add);
-    Effect::Update(Update { operator, function, terms: Vec::new(), amount, span }.into())
+    Effect::Update(Update { operator, function, terms: Terms::default(), amount, span }.into())
 }
 
 struct Counters<'b, 'm> {
@@ -42,18 +42,22 @@ impl Counters<'_, '_> {
     /// Adds conditions under which `expression` has a value. A fluent that has one keeps one.
     fn keep_defined(&mut self, expression: &Expression, start: &Start, all: &mut Vec<Condition>) {
         let zero = &Expression::Number(Number::ZERO);
-        walk::expressions(expression, &mut |part| match part {
-            Expression::Function(function, terms, _) if start.value(*function, terms).is_none() => {
-                all.push(self.compare(part, Comparator::Equal, part));
+        for part in expression.parts() {
+            match part {
+                Expression::Function(function, terms, _)
+                    if start.value(*function, terms).is_none() =>
+                {
+                    all.push(self.compare(part, Comparator::Equal, part));
+                }
+                Expression::Binary(Arithmetic::Divide, _, divisor)
+                    if start.constant(divisor).is_none_or(|value| value == Number::ZERO) =>
+                {
+                    let below = self.compare(divisor, Comparator::Less, zero);
+                    all.push(or(below, self.compare(divisor, Comparator::Greater, zero)));
+                }
+                _ => {}
             }
-            Expression::Binary(Arithmetic::Divide, _, divisor)
-                if start.constant(divisor).is_none_or(|value| value == Number::ZERO) =>
-            {
-                let below = self.compare(divisor, Comparator::Less, zero);
-                all.push(or(below, self.compare(divisor, Comparator::Greater, zero)));
-            }
-            _ => {}
-        });
+        }
     }
 
     fn compare(&mut self, left: &Expression, by: Comparator, right: &Expression) -> Condition {
@@ -88,14 +92,14 @@ impl Counters<'_, '_> {
                 function
             }
         };
-        Expression::Function(function, Vec::new(), span)
+        Expression::Function(function, Terms::default(), span)
     }
 
     /// Makes the actions count steps and costs. Violations are left to the caller.
     fn count(self) -> Charges {
         let one = Expression::Number(Number::ONE);
         for action in &mut self.builder.model.actions {
-            walk::rewrite(&mut action.effects, &mut |effect, list| {
+            action.rewrite_effects(|effect, list| {
                 if let (Effect::Cost(amount, span), Some(cost)) = (&effect, self.cost) {
                     list.push(increase(cost, amount.clone(), *span));
                 }

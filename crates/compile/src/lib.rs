@@ -14,13 +14,12 @@ mod counters;
 mod monitors;
 mod preferences;
 mod prices;
-mod walk;
 
 use std::borrow::Cow;
 
 use shakey_budget::{Budget, Stop};
 use shakey_ground::{GroundError, Grounding, Scope};
-use shakey_pddl::{ActionId, Effect, Formula, Metric, Model, Number, PredicateId, Span, Step};
+use shakey_pddl::{ActionId, Condition, Effect, Metric, Model, Number, PredicateId, Span, Step};
 use shakey_task::{FactId, OpId, SoftGoals};
 
 use builder::Builder;
@@ -99,26 +98,21 @@ impl<'m> Core<'m> {
 
     /// Something in it that only grounding and forward search can handle, and its place.
     pub fn beyond_classical(&self) -> Option<(&'static str, Span)> {
-        let mut found = None;
-        for action in &self.model.actions {
-            walk::effects(&action.effects, &mut |effect| {
-                if let Effect::Update(update) = effect {
-                    found.get_or_insert(("numeric fluents", update.span));
-                }
-            });
-        }
-        walk::all_conditions(&self.model, &mut |condition| {
-            if let Formula::Compare(..) = condition.formula {
-                found.get_or_insert(("numeric conditions", condition.span));
-            }
+        let update = self.model.effects().find_map(|effect| match effect {
+            Effect::Update(update) => Some(("numeric fluents", update.span)),
+            _ => None,
         });
+        let mut parts = self.model.conditions().flat_map(Condition::parts);
+        let comparison = parts.find(|part| !part.sides().is_empty());
+        let found = update.or(comparison.map(|it| ("numeric conditions", it.span)));
         let constraints = self.source.constraints.iter().filter(|_| !self.is_plain);
         let first = constraints.min_by_key(|constraint| constraint.preference.is_some());
         let kind = |is_soft| if is_soft { "preferences" } else { "trajectory constraints" };
         first.map(|first| (kind(first.preference.is_some()), first.span)).or(found)
     }
 
-    /// Grounds it. The values and bounds of the result are the metric's, and an error names no action but the source's.
+    /// Grounds it. The values and bounds of the result are the metric's, and an error names no
+    /// action but the source's.
     pub fn ground(&self, scope: Scope, budget: &mut Budget) -> Result<Grounding, GroundError> {
         let grounding =
             shakey_ground::ground_with_triggers(&self.model, self.triggers, scope, budget);

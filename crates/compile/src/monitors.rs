@@ -14,7 +14,6 @@ use shakey_pddl::*;
 
 use crate::builder::*;
 use crate::preferences::{Charges, Wish};
-use crate::walk;
 
 /// Compiles the hard constraints away, and turns the charged preferences into conditions on the
 /// last state.
@@ -207,44 +206,28 @@ impl Reads {
     fn of(modality: &Modality, model: &Model) -> Self {
         let (predicates, functions) = Default::default();
         let mut reads = Self { predicates, functions, is_plain: true };
-        let mut agenda = walk::operands(modality);
+        let mut agenda: Vec<_> = modality.operands().collect();
         while let Some(condition) = agenda.pop() {
-            walk::conditions(condition, &mut |part| match &part.formula {
-                &Formula::Atom(Atom { predicate, .. }) => {
-                    let is_derived = model.predicates[predicate].stratum.is_some();
-                    reads.is_plain &= !is_derived;
-                    if reads.predicates.insert(predicate) && is_derived {
-                        let rules = model.rules.iter().filter(|rule| rule.head == predicate);
-                        agenda.extend(rules.map(|rule| &rule.body));
-                    }
+            for part in condition.parts() {
+                reads.is_plain &= part.sides().is_empty();
+                reads.functions.extend(part.sides().iter().flat_map(Expression::functions));
+                let Some(&Atom { predicate, .. }) = part.atom() else { continue };
+                let is_derived = model.predicates[predicate].stratum.is_some();
+                reads.is_plain &= !is_derived;
+                if reads.predicates.insert(predicate) && is_derived {
+                    let rules = model.rules.iter().filter(|rule| rule.head == predicate);
+                    agenda.extend(rules.map(|rule| &rule.body));
                 }
-                Formula::Compare(_, sides) => sides.iter().for_each(|side| reads.compare(side)),
-                _ => {}
-            });
+            }
         }
         reads
     }
 
-    fn compare(&mut self, side: &Expression) {
-        self.is_plain = false;
-        walk::expressions(side, &mut |part| {
-            if let &Expression::Function(function, ..) = part {
-                self.functions.insert(function);
-            }
-        });
-    }
-
     fn is_changed_by(&self, action: &Action) -> bool {
-        let mut is_changed = false;
-        walk::effects(&action.effects, &mut |effect| {
-            is_changed |= match effect {
-                Effect::Add(atom) | Effect::Delete(atom) => {
-                    self.predicates.contains(&atom.predicate)
-                }
-                Effect::Update(update) => self.functions.contains(&update.function),
-                _ => false,
-            }
-        });
-        is_changed
+        action.all_effects().any(|effect| match effect {
+            Effect::Add(atom) | Effect::Delete(atom) => self.predicates.contains(&atom.predicate),
+            Effect::Update(update) => self.functions.contains(&update.function),
+            _ => false,
+        })
     }
 }

@@ -134,15 +134,19 @@ impl Clock {
     /// Adds a turn.
     fn tick(&mut self, builder: &mut Builder) -> ObjectId {
         let number = builder.model.types[self.kind.types[0]].objects.len();
-        let name = builder.name(&format!("turn-{number}")).into();
-        self.now = builder.model.objects.push(Object { name, span: self.span });
+        let name = builder.name(&format!("turn-{number}"));
+        self.now = builder.model.objects.push(&name);
         builder.model.types[self.kind.types[0]].objects.push(self.now);
         self.now
     }
 
     /// The atom for a turn that is the first of its wish.
     fn at(&self, turn: ObjectId) -> Atom {
-        Atom { predicate: self.turn, terms: vec![Term::Object(turn); 2], span: self.span }
+        Atom {
+            predicate: self.turn,
+            terms: Terms::from_iter([Term::Object(turn); 2]),
+            span: self.span,
+        }
     }
 
     /// Gives each binding of `wish` a turn, with an action to collect it and one to forgo it.

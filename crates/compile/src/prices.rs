@@ -12,8 +12,6 @@ use shakey_pddl::{
     Update, VariableId,
 };
 
-use crate::walk;
-
 /// The coefficients of a metric, negated if it is maximised.
 #[derive(Clone, Debug, Default)]
 pub struct Prices {
@@ -123,7 +121,7 @@ impl Prices {
             .filter(|(_, weights)| *weights != [Number::ZERO; 2])
             .collect();
         for action in &model.actions {
-            walk::effects(&action.effects, &mut |effect| {
+            for effect in action.all_effects() {
                 if let Effect::Update(update) = effect
                     && let Some(&range) = weights.get(&update.function)
                     && let Err(why) = check(update, range, model, &tables)
@@ -132,7 +130,7 @@ impl Prices {
                     *obstacle = Some(format!("`{}` changes `{function}` {why}", action.name));
                     weights.swap_remove(&update.function);
                 }
-            });
+            }
         }
         fluents.retain(|function, _| weights.contains_key(function));
         let is_free = |price: &Number| *price == Number::ZERO;
@@ -165,10 +163,7 @@ fn check(
     model: &Model,
     tables: &IndexVec<FunctionId, Option<Range>>,
 ) -> Result<(), &'static str> {
-    let mut reads_state = false;
-    walk::expressions(&update.amount, &mut |part| {
-        reads_state |= matches!(part, &Expression::Function(f, ..) if model.functions[f].is_fluent);
-    });
+    let reads_state = update.amount.functions().any(|id| model.functions[id].is_fluent);
     let operator = update.operator.filter(|it| matches!(it, Add | Subtract) && !reads_state);
     let operator = operator.ok_or("by an amount that depends on the state")?;
     let price = range(&update.amount, tables)
@@ -236,9 +231,5 @@ impl<'m> Start<'m> {
 }
 
 fn objects(terms: &[Term]) -> Vec<ObjectId> {
-    let object = |term: &Term| match *term {
-        Term::Object(object) => object,
-        Term::Variable(_) => unreachable!("a metric has no variables"),
-    };
-    terms.iter().map(object).collect()
+    terms.iter().map(|term| term.object().expect("a metric has no variables")).collect()
 }

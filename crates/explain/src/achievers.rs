@@ -3,10 +3,11 @@
 use shakey_budget::{Budget, MILLISECOND, Stop};
 use shakey_pddl::{ActionId, Condition, Model, ObjectId, Span, Term, VariableId, Variables};
 
-use crate::need::{Evaluator, Need, Needs, weight};
+use crate::evaluator::Evaluator;
+use crate::need::{Need, Needs, weight};
 use crate::relaxation::Relaxation;
 use crate::slopes::Signs;
-use crate::survey::{self, Lookup, Site, conjuncts};
+use crate::survey::{self, Lookup, Site};
 
 /// How many equally close instances of one schema are kept.
 const MOST_INSTANCES: usize = 1000;
@@ -72,10 +73,10 @@ impl<'m> Relaxation<'m> {
             Need::Compare(comparison) => comparison.helps(&self.slopes),
             _ => Vec::new(),
         };
-        for ((function, arguments), way) in quantities {
-            for (site, update) in self.movers(function, way) {
+        for (quantity, way) in quantities {
+            for (site, update) in self.movers(&quantity, way) {
                 let schema = self.effect_schema(site);
-                found.extend(self.closest(schema, &update.terms, &arguments, budget)?);
+                found.extend(self.closest(schema, &update.terms, &quantity.1, budget)?);
             }
         }
         let Need::Literal(predicate, arguments, positive) = need else { return Ok(found) };
@@ -86,7 +87,7 @@ impl<'m> Relaxation<'m> {
         for rule in self.model.rules.iter().filter(|rule| rule.head == *predicate) {
             let open: Vec<_> = rule.variables.indices().take(arguments.len()).collect();
             let head: Vec<_> = open.iter().copied().map(Term::Variable).collect();
-            let parts = conjuncts(&rule.body).into_iter().map(Part::Condition).collect();
+            let parts = rule.body.conjuncts().map(Part::Condition).collect();
             let schema = Schema { action: None, variables: &rule.variables, open, parts };
             found.extend(self.closest(schema, &head, arguments, budget)?);
         }
@@ -106,7 +107,7 @@ impl<'m> Relaxation<'m> {
     pub fn writer(&self, need: &Need) -> Option<Span> {
         let Need::Literal(predicate, arguments, positive) = need else { return None };
         let fits = |variables: &Variables, term: &Term, object: &ObjectId| match *term {
-            Term::Variable(id) => self.model.range(&variables[id]).binary_search(object).is_ok(),
+            Term::Variable(id) => self.model.fits(&variables[id], *object),
             Term::Object(constant) => constant == *object,
         };
         let mut writes = self.writes[*predicate].iter().filter(|write| write.adds == *positive);
@@ -125,14 +126,14 @@ impl<'m> Relaxation<'m> {
     fn effect_schema(&self, site: &Site<'m>) -> Schema<'_> {
         let mut schema = self.action_schema(site.action);
         schema.open.extend(&site.quantified);
-        let conditions = site.conditions.iter().copied().flat_map(conjuncts);
+        let conditions = site.conditions.iter().copied().flat_map(Condition::conjuncts);
         schema.parts.extend(conditions.map(Part::Condition));
         schema
     }
 
     fn action_schema(&self, id: ActionId) -> Schema<'_> {
         let action = &self.model.actions[id];
-        let conditions = conjuncts(&action.precondition).into_iter().map(Part::Condition);
+        let conditions = action.precondition.conjuncts().map(Part::Condition);
         let values = survey::lookups(action).into_iter().map(Part::Value);
         let divisors = self.zero_divisors[id].iter().map(Part::Zero);
         let open = action.variables.indices().take(action.arity).collect();
@@ -259,12 +260,7 @@ impl Evaluator<'_> {
             Term::Object(constant) => constant == object,
             Term::Variable(id) => {
                 *self.values[id.index()].get_or_insert(object) == object
-                    && self
-                        .relaxation
-                        .model
-                        .range(&self.variables[id])
-                        .binary_search(&object)
-                        .is_ok()
+                    && self.relaxation.model.fits(&self.variables[id], object)
             }
         }
     }

@@ -13,7 +13,8 @@ use shakey_budget::{Budget, MILLISECOND, Stop};
 use shakey_pddl::{Goal, Model, ObjectId, PredicateId, Span};
 
 use crate::achievers::Achiever;
-use crate::need::{Evaluator, Need, Needs, weight};
+use crate::evaluator::Evaluator;
+use crate::need::{Need, Needs, weight};
 use crate::relaxation::Relaxation;
 use crate::subset::minimal;
 

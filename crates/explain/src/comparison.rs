@@ -80,7 +80,7 @@ impl Comparison {
             let text = model.ground_text(&function.name, &quantity.1);
             let value =
                 relaxation.initial(&quantity).map_or("undefined".into(), |it| it.to_string());
-            let note = match relaxation.movers(quantity.0, signs).next() {
+            let note = match relaxation.movers(&quantity, signs).next() {
                 Some(_) => format!("no action that {} it can apply first", signs.verb()),
                 None if function.is_fluent => format!("no action {} it", signs.verb()),
                 None => "no action changes it".into(),

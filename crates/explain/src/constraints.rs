@@ -6,10 +6,10 @@ use shakey_pddl::{Condition, Constraint, Formula, Goal, Modality, Model, Step};
 use shakey_validate::{Breach, Cause, Failure, Verdict, Walker, constraint_text, validate};
 
 use crate::chain::Chains;
-use crate::diagnosis::Lab;
-use crate::relaxation::Relaxation;
+use crate::lab::{Lab, Sacrifice};
+
 use crate::subset::minimal;
-use crate::{Answer, Fix, Reason, listed, step_texts};
+use crate::{Answer, Fix, Reason, listed};
 
 /// The constraint instances that the initial state has already broken.
 pub fn broken_at_start(model: &Model, budget: &mut Budget) -> Result<Vec<Breach>, Stop> {
@@ -53,7 +53,7 @@ pub fn conflict(
     {
         let Breach { text, span, reason, .. } = &breaches[0];
         let place = step.map_or("at its end".into(), |index| {
-            format!("at step {}, {}", index + 1, step_texts(model, &plan[index..=index])[0])
+            format!("at step {}, {}", index + 1, model.step_text(&plan[index]))
         });
         notes.push((
             *span,
@@ -62,8 +62,8 @@ pub fn conflict(
     }
     if let [only] = culprits[..]
         && let Some(goal) = &demand(only)
+        && let Some(relaxation) = lab.relax(model, budget)?
     {
-        let relaxation = Relaxation::new(model, budget)?;
         let chains = Chains::new(&relaxation, goal, budget)?;
         let roots = chains.remedies(|need| !chains.first().contains(need), budget)?;
         let root = roots.iter().flatten().chain(chains.first()).next();
@@ -84,26 +84,15 @@ fn demand(constraint: &Constraint) -> Option<Goal> {
 
 /// Gives up as few constraints as will do.
 pub fn fix(model: &Model, lab: &Lab, budget: &mut Budget) -> Result<Option<Fix>, Stop> {
-    let all = &model.constraints;
-    let mut solve_without = |dropped: &[usize]| {
-        let kept = (0..all.len()).filter(|index| !dropped.contains(index));
-        lab.solve(&with_constraints(model, kept.map(|index| &all[index])), budget)
-    };
-    let last_first = (0..all.len()).rev().collect_vec();
-    let mut enough = |dropped: &[usize]| Ok(matches!(solve_without(dropped)?, Answer::Plan(_)));
-    if all.is_empty() || !enough(&last_first)? {
+    let keeping = |kept: &[&Constraint]| with_constraints(model, kept.iter().copied());
+    if model.constraints.is_empty() || !matches!(lab.solve(&keeping(&[]), budget)?, Answer::Plan(_))
+    {
         return Ok(None);
     }
-    let dropped = minimal(&last_first, &mut enough)?;
-    let Answer::Plan(plan) = solve_without(&dropped)? else { return Ok(None) };
-    Ok(Some(Fix {
-        remove_from_constraints: dropped
-            .iter()
-            .rev()
-            .map(|&i| constraint_text(model, &all[i]))
-            .collect(),
-        plan: step_texts(model, &plan),
-        ..Fix::default()
+    let found = lab.sacrifice(&model.constraints.iter().collect_vec(), keeping, budget)?;
+    Ok(found.map(|Sacrifice { dropped, plan }| {
+        let remove_from_constraints = dropped.iter().map(|it| constraint_text(model, it)).collect();
+        Fix { remove_from_constraints, plan, ..Fix::default() }
     }))
 }
 

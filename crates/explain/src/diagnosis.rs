@@ -4,8 +4,6 @@
 //! narrowed to a smallest conflict, and the conflict to a number that runs out or a fact that gets
 //! used up. Constraints are to blame only if there is a plan without them.
 
-use std::cell::Cell;
-
 use itertools::Itertools;
 use shakey_budget::{Budget, MILLISECOND, Stop, Work};
 use shakey_pddl::{Condition, Goal, Model, Step};
@@ -13,11 +11,12 @@ use shakey_validate::goal_text;
 
 use crate::chain::{Chains, Remedy, granted};
 use crate::constraints::{self, breach_reason, broken_at_start, essentials, with_constraints};
+use crate::lab::{Lab, Sacrifice};
 use crate::need::Need;
-use crate::relaxation::{Relaxation, all, size};
-use crate::resource::shortage;
+use crate::relaxation::Relaxation;
+use crate::resource::{shortage, zero_divisor};
 use crate::subset::minimal;
-use crate::survey::{self, conjuncts};
+use crate::survey::{self, all};
 use crate::trap::{follow, without_deletes};
 use crate::{Answer, Explanation, Fix, Planner, Reason, listed, step_texts};
 
@@ -58,7 +57,7 @@ pub fn explain(
     })?;
     fixes.extend(budget.attempt(share, |budget| constraints::fix(model, &lab, budget))?.flatten());
     // Giving up most of the goal is a last resort.
-    let goals = conjuncts(&model.goal.condition).len();
+    let goals = model.goal.condition.conjuncts().count();
     let is_worthwhile = |fix: &Fix| fixes.is_empty() || 2 * fix.remove_from_goal.len() <= goals;
     let fix = budget.attempt(share, |budget| lab.goal_fix(model, budget))?.flatten();
     fixes.extend(fix.filter(is_worthwhile));
@@ -80,27 +79,7 @@ pub fn reason(
     Ok(reasons.pop())
 }
 
-/// Runs the planner on changed models.
-pub struct Lab<'a> {
-    planner: Planner<'a>,
-    /// The work that one experiment may take.
-    allowance: Work,
-    undecided: Cell<bool>,
-}
-
-impl<'a> Lab<'a> {
-    fn new(planner: Planner<'a>, allowance: Work) -> Self {
-        Self { planner, allowance, undecided: Cell::new(false) }
-    }
-
-    pub fn solve(&self, model: &Model, budget: &mut Budget) -> Result<Answer, Stop> {
-        budget.tick(MILLISECOND / 5 + 50 * size(model))?;
-        let answer = budget.attempt(self.allowance, |budget| (self.planner)(model, budget))?;
-        let answer = answer.unwrap_or(Answer::Unknown);
-        self.undecided.set(self.undecided.get() || answer == Answer::Unknown);
-        Ok(answer)
-    }
-
+impl Lab<'_> {
     /// The reason, if the task would have a plan but for its metric.
     fn undefined_metric(&self, model: &Model, budget: &mut Budget) -> Result<Option<Reason>, Stop> {
         let Some(metric) = model.metric.as_ref().filter(|metric| !metric.is_total_cost()) else {
@@ -124,7 +103,8 @@ impl<'a> Lab<'a> {
             return Ok(Vec::new());
         }
         let found = budget.attempt(4 * self.allowance, |budget| {
-            unreachable_goal(&Relaxation::new(model, budget)?, reasons, budget)
+            let Some(relaxation) = self.relax(model, budget)? else { return Ok(None) };
+            unreachable_goal(&relaxation, reasons, budget)
         })?;
         if let Some(Some(remedies)) = found {
             return Ok(remedies);
@@ -144,9 +124,12 @@ impl<'a> Lab<'a> {
         let is_minimal = !self.undecided.get() && model.constraints.is_empty();
         reasons.push(conflict_reason(free, &conflict, is_minimal));
         let narrowed = &with_goal(free, &conflict);
-        let remedies = match shortage(narrowed, self, reasons, budget)? {
-            Some(remedies) => remedies,
-            None => self.used_up(narrowed, reasons, budget)?,
+        let remedies = if let Some(remedies) = shortage(narrowed, self, reasons, budget)? {
+            remedies
+        } else if let Some(remedy) = zero_divisor(narrowed, self, reasons, budget)? {
+            vec![remedy]
+        } else {
+            self.used_up(narrowed, reasons, budget)?
         };
         // That a single goal cannot be met is no news next to the cause.
         if conflict.len() == 1 && reasons.len() > 1 {
@@ -161,7 +144,7 @@ impl<'a> Lab<'a> {
         model: &'m Model,
         budget: &mut Budget,
     ) -> Result<Vec<&'m Condition>, Stop> {
-        let goals = conjuncts(&model.goal.condition);
+        let goals = model.goal.condition.conjuncts().collect_vec();
         let mut conflicts = |goals: &[&Condition]| {
             Ok(self.solve(&with_goal(model, goals), budget)? == Answer::NoPlan)
         };
@@ -195,7 +178,7 @@ impl<'a> Lab<'a> {
                 continue;
             };
             if let Some(trap) = follow(model, plan, self, budget)?
-                && let Some(remedies) = trap.explain(model, reasons, budget)?
+                && let Some(remedies) = trap.explain(model, self, reasons, budget)?
             {
                 return Ok(remedies);
             }
@@ -229,26 +212,12 @@ impl<'a> Lab<'a> {
 
     /// Gives up as few goals as will do, but not all.
     fn goal_fix(&self, model: &Model, budget: &mut Budget) -> Result<Option<Fix>, Stop> {
-        let goals = conjuncts(&model.goal.condition);
-        let mut solve_without = |dropped: &[usize]| {
-            let kept = (0..goals.len()).filter(|index| !dropped.contains(index));
-            self.solve(&with_goal(model, &kept.map(|index| goals[index]).collect_vec()), budget)
-        };
-        let last_first = (0..goals.len()).rev().collect_vec();
-        let mut enough = |dropped: &[usize]| Ok(matches!(solve_without(dropped)?, Answer::Plan(_)));
-        let dropped = minimal(&last_first, &mut enough)?;
-        if dropped.len() < goals.len()
-            && let Answer::Plan(plan) = solve_without(&dropped)?
-        {
-            let remove_from_goal =
-                dropped.iter().rev().map(|&i| goal_text(model, goals[i])).collect();
-            return Ok(Some(Fix {
-                remove_from_goal,
-                plan: step_texts(model, &plan),
-                ..Fix::default()
-            }));
-        }
-        Ok(None)
+        let goals = model.goal.condition.conjuncts().collect_vec();
+        let found = self.sacrifice(&goals, |kept| with_goal(model, kept), budget)?;
+        Ok(found.filter(|it| it.dropped.len() < goals.len()).map(|Sacrifice { dropped, plan }| {
+            let remove_from_goal = dropped.iter().map(|goal| goal_text(model, goal)).collect();
+            Fix { remove_from_goal, plan, ..Fix::default() }
+        }))
     }
 }
 
@@ -319,7 +288,7 @@ fn describe(model: &Model, changed: &Model, changes: &[Need], plan: &[Step]) -> 
     for need in changes {
         if let Need::Literal(id, arguments, positive) = need {
             let edits = if *positive { &mut fix.add_to_init } else { &mut fix.remove_from_init };
-            edits.push(model.ground_text(&model.predicates[*id].name, arguments));
+            edits.push(model.atom_text(*id, arguments));
         }
     }
     for (id, new) in changed.values.iter_enumerated() {

@@ -8,6 +8,8 @@ mod chain;
 mod comparison;
 mod constraints;
 mod diagnosis;
+mod evaluator;
+mod lab;
 mod lint;
 mod need;
 mod relaxation;
@@ -85,10 +87,7 @@ impl std::fmt::Display for Fix {
 }
 
 fn step_texts(model: &Model, steps: &[Step]) -> Vec<String> {
-    steps
-        .iter()
-        .map(|step| model.ground_text(&model.actions[step.action].name, &step.arguments))
-        .collect()
+    steps.iter().map(|step| model.step_text(step)).collect()
 }
 
 /// `a, b and c`, cut short if there are many.

@@ -11,7 +11,7 @@ use shakey_validate::Breach;
 use crate::comparison::initial;
 use crate::constraints::broken_at_start;
 use crate::relaxation::Relaxation;
-use crate::survey::{self, conjuncts};
+use crate::survey;
 
 /// Checks `model`. Without a problem, only what the domain shows by itself is reported.
 ///
@@ -52,8 +52,8 @@ pub fn lint(
 }
 
 fn metric(model: &Model) -> Option<Diagnostic> {
-    let mut effects = model.actions.iter().flat_map(survey::effects);
-    let cost = effects
+    let cost = model
+        .effects()
         .find_map(|effect| if let Effect::Cost(_, span) = effect { Some(*span) } else { None });
     match (cost, &model.metric) {
         (Some(span), None) => {
@@ -77,7 +77,7 @@ fn undefined_metric(model: &Model) -> Option<Diagnostic> {
         let quantity = (lookup.function, survey::ground(lookup.terms, &[]));
         let is_assigned = updates[lookup.function].iter().any(|(_, it)| it.operator.is_none());
         (!is_assigned && initial(model, &quantity).is_none()).then(|| {
-            let value = model.ground_text(&model.functions[quantity.0].name, &quantity.1);
+            let value = model.function_text(quantity.0, &quantity.1);
             let message = format!("{value} has no value, so no plan has a metric");
             let warning =
                 Diagnostic::warning("missing-value", message).label(lookup.span, "read here");
@@ -89,7 +89,7 @@ fn undefined_metric(model: &Model) -> Option<Diagnostic> {
 fn contradictions(model: &Model, found: &mut Vec<Diagnostic>) {
     for action in &model.actions {
         let mut seen = rustc_hash::FxHashMap::default();
-        let clash = conjuncts(&action.precondition).into_iter().find_map(|part| {
+        let clash = action.precondition.conjuncts().find_map(|part| {
             let (inner, positive) = match &part.formula {
                 Formula::Not(inner) => (&**inner, false),
                 _ => (part, true),
@@ -110,17 +110,15 @@ fn contradictions(model: &Model, found: &mut Vec<Diagnostic>) {
 
 fn unused_parameters(model: &Model, found: &mut Vec<Diagnostic>) {
     for action in &model.actions {
-        let mut used = survey::terms(&action.precondition);
-        used.extend(action.preferences.iter().flat_map(|it| survey::terms(&it.condition)));
-        for effect in survey::effects(action) {
+        let mut used: Vec<_> = action.conditions().flat_map(survey::terms).collect();
+        for effect in action.all_effects() {
             let lookups =
                 survey::amount(effect).into_iter().flat_map(|it| survey::lookups_in(it.0));
             used.extend(lookups.flat_map(|lookup| lookup.terms));
             match effect {
-                Effect::Add(atom) | Effect::Delete(atom) => used.extend(&atom.terms),
-                Effect::Update(update) => used.extend(&update.terms),
-                Effect::When(condition, _) => used.extend(survey::terms(condition)),
-                Effect::Cost(..) | Effect::Forall(..) | Effect::Choice(..) => {}
+                Effect::Add(atom) | Effect::Delete(atom) => used.extend(atom.terms.iter()),
+                Effect::Update(update) => used.extend(update.terms.iter()),
+                _ => {}
             }
         }
         for (id, parameter) in action.variables.iter_enumerated().take(action.arity) {

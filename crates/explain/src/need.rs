@@ -1,17 +1,13 @@
-//! What a condition needs and can never have.
+//! What a condition needs and can never have, and how the initial state could supply it.
 
 use itertools::Itertools;
-use shakey_budget::{Budget, Stop};
 use shakey_pddl::{
-    Arithmetic, Condition, Formula, FunctionId, Model, Number, ObjectId, PredicateId, Span, Term,
-    Tuples, TypeId, VariableId, Variables,
+    Arithmetic, FunctionId, Model, Number, ObjectId, PredicateId, Span, Tuples, TypeId,
 };
-use shakey_validate::replace_terms;
 
 use crate::comparison::{Comparison, Quantity, initial};
 use crate::relaxation::Relaxation;
 use crate::slopes::Slopes;
-use crate::survey::{ground, lookups_in};
 
 /// Something that the relaxation rules out.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -34,19 +30,16 @@ pub enum Need {
 /// Needs, each with the place that asks for it.
 pub type Needs = Vec<(Need, Span)>;
 
-/// The value, if any, of each variable of a schema.
-pub type Values = Vec<Option<ObjectId>>;
-
 impl Need {
     pub fn text(&self, model: &Model) -> String {
         match self {
             Self::Literal(id, arguments, positive) => {
-                let atom = model.ground_text(&model.predicates[*id].name, arguments);
+                let atom = model.atom_text(*id, arguments);
                 if *positive { atom } else { format!("(not {atom})") }
             }
-            Self::Value(id, arguments) => model.ground_text(&model.functions[*id].name, arguments),
+            Self::Value(id, arguments) => model.function_text(*id, arguments),
             Self::Start(id, arguments, number) => {
-                format!("(= {} {number})", model.ground_text(&model.functions[*id].name, arguments))
+                format!("(= {} {number})", model.function_text(*id, arguments))
             }
             Self::Compare(comparison) => comparison.text.clone(),
             &Self::Equal(a, b, same) => {
@@ -84,10 +77,7 @@ impl Need {
         match self {
             Self::Value(..) => format!("{} has no value", self.text(model)),
             Self::Literal(id, arguments, false) => {
-                format!(
-                    "{} is never false",
-                    model.ground_text(&model.predicates[*id].name, arguments)
-                )
+                format!("{} is never false", model.atom_text(*id, arguments))
             }
             Self::Compare(comparison) => comparison.fault(model),
             Self::Object(types) => format!("no object has type {}", type_names(model, types)),
@@ -98,7 +88,7 @@ impl Need {
     /// Whether the initial state could meet this need.
     pub fn is_grantable(&self, model: &Model) -> bool {
         let typed = |parameters: &[_], arguments: &[ObjectId]| {
-            parameters.iter().zip(arguments).all(|(p, o)| model.range(p).binary_search(o).is_ok())
+            parameters.iter().zip(arguments).all(|(p, o)| model.fits(p, *o))
         };
         match self {
             Self::Literal(id, arguments, _) => {
@@ -115,10 +105,11 @@ impl Need {
     pub fn grant(&self, model: &mut Model) {
         let span = model.goal.condition.span;
         match self {
-            Self::Literal(id, arguments, true) => push(&mut model.init[*id], arguments, span),
+            Self::Literal(id, arguments, true) => model.init[*id].push(arguments, span),
             Self::Literal(id, arguments, false) => {
-                let others = model.init[*id].iter().filter(|tuple| tuple != arguments);
-                model.init[*id] = tuples(others, span);
+                let old = std::mem::replace(&mut model.init[*id], Tuples::new(arguments.len()));
+                let others = old.iter().filter(|tuple| tuple != arguments);
+                others.for_each(|tuple| model.init[*id].push(tuple, span));
             }
             Self::Value(id, arguments) if initial(model, &(*id, arguments.clone())).is_none() => {
                 Self::Start(*id, arguments.clone(), guess(model, *id, arguments)).grant(model);
@@ -129,7 +120,7 @@ impl Need {
                 if let Some(row) = row {
                     values.numbers[row] = *number;
                 } else {
-                    push(&mut values.arguments, arguments, span);
+                    values.arguments.push(arguments, span);
                     values.numbers.push(*number);
                 }
             }
@@ -166,127 +157,7 @@ fn guess(model: &Model, function: FunctionId, arguments: &[ObjectId]) -> Number 
     back.map_or(usual, |row| values.numbers[row])
 }
 
-fn tuples<'a>(rows: impl Iterator<Item = &'a [ObjectId]>, span: Span) -> Tuples {
-    let mut tuples = Tuples::default();
-    rows.for_each(|row| push(&mut tuples, row, span));
-    tuples
-}
-
-fn push(tuples: &mut Tuples, row: &[ObjectId], span: Span) {
-    tuples.arity = row.len();
-    tuples.objects.extend(row);
-    tuples.spans.push(span);
-}
-
 /// A need that nothing can meet weighs more than any number of those that something can.
 pub fn weight(needs: &[(Need, Span)]) -> usize {
     needs.iter().map(|(need, _)| if need.is_impossible() { 1 << 20 } else { 1 }).sum()
-}
-
-/// Evaluates the conditions of one schema in a relaxation.
-pub struct Evaluator<'a> {
-    pub relaxation: &'a Relaxation<'a>,
-    pub variables: &'a Variables,
-    pub values: Values,
-    pub budget: &'a mut Budget,
-}
-
-impl<'a> Evaluator<'a> {
-    pub fn new(
-        relaxation: &'a Relaxation,
-        variables: &'a Variables,
-        budget: &'a mut Budget,
-    ) -> Self {
-        Self { relaxation, variables, values: vec![None; variables.len()], budget }
-    }
-
-    /// The fewest needs that keep `condition` from ever having the value `wanted`.
-    pub fn needs(&mut self, condition: &Condition, wanted: bool) -> Result<Needs, Stop> {
-        self.budget.tick(60)?;
-        let span = condition.span;
-        let unless = |met: bool, need| Ok(if met { Vec::new() } else { vec![(need, span)] });
-        let mut each = |every, parts: &[Condition]| {
-            combine(every, (Need::Nothing, span), parts.iter().map(|part| self.needs(part, wanted)))
-        };
-        match &condition.formula {
-            Formula::Atom(atom) => {
-                let need = Need::Literal(atom.predicate, ground(&atom.terms, &self.values), wanted);
-                unless(need.may_be_met(self.relaxation), need)
-            }
-            Formula::Equal(a, b) => {
-                let objects = ground(&[*a, *b], &self.values);
-                unless(
-                    (objects[0] == objects[1]) == wanted,
-                    Need::Equal(objects[0], objects[1], wanted),
-                )
-            }
-            Formula::Not(inner) => self.needs(inner, !wanted),
-            Formula::And(parts) => each(wanted, parts),
-            Formula::Or(parts) => each(!wanted, parts),
-            Formula::Imply(premise, conclusion) => {
-                let sides = [(conclusion, wanted), (premise, !wanted)].into_iter();
-                combine(
-                    !wanted,
-                    (Need::Nothing, span),
-                    sides.map(|(side, wanted)| self.needs(side, wanted)),
-                )
-            }
-            Formula::Exists(ids, body) => self.quantified(!wanted, ids, body, wanted),
-            Formula::Forall(ids, body) => self.quantified(wanted, ids, body, wanted),
-            Formula::Compare(_, sides) => {
-                let lookups = sides.iter().flat_map(lookups_in).filter(|_| wanted);
-                let values = lookups
-                    .map(|it| (Need::Value(it.function, ground(it.terms, &self.values)), it.span));
-                let missing =
-                    values.filter(|(need, _)| !need.may_be_met(self.relaxation)).collect_vec();
-                Ok([missing, self.comparison(condition, wanted)?].concat())
-            }
-        }
-    }
-
-    fn comparison(&mut self, condition: &Condition, wanted: bool) -> Result<Needs, Stop> {
-        self.budget.tick(1000)?;
-        let mut instance = condition.clone();
-        replace_terms(&mut instance, &|term| Term::Object(ground(&[term], &self.values)[0]));
-        let comparison = Comparison::new(self.relaxation.model, instance, wanted);
-        let unmet = comparison.filter(|it| !it.may_be_met(self.relaxation));
-        Ok(Vec::from_iter(unmet.map(|it| (Need::Compare(it), condition.span))))
-    }
-
-    fn quantified(
-        &mut self,
-        every: bool,
-        ids: &[VariableId],
-        body: &Condition,
-        wanted: bool,
-    ) -> Result<Needs, Stop> {
-        let [id, rest @ ..] = ids else { return self.needs(body, wanted) };
-        let range = self.relaxation.model.range(&self.variables[*id]);
-        let variable = &self.variables[*id];
-        let lacking = (Need::Object(variable.types.clone()), variable.span);
-        let cases = range.iter().map(|&object| {
-            self.values[id.index()] = Some(object);
-            self.quantified(every, rest, body, wanted)
-        });
-        combine(every, lacking, cases)
-    }
-}
-
-/// The needs of `every` part, or else those of the part that is closest to holding. A choice among
-/// no parts has the need `lacking`.
-fn combine(
-    every: bool,
-    lacking: (Need, Span),
-    mut parts: impl Iterator<Item = Result<Needs, Stop>>,
-) -> Result<Needs, Stop> {
-    if every {
-        return parts.flatten_ok().collect();
-    }
-    let mut closest = parts.next().unwrap_or_else(|| Ok(vec![lacking]))?;
-    while !closest.is_empty()
-        && let Some(part) = parts.next().transpose()?
-    {
-        closest = std::cmp::min_by_key(closest, part, |needs| weight(needs));
-    }
-    Ok(closest)
 }

@@ -1,19 +1,24 @@
-//! Finds the number that runs out, when the relaxation sees nothing wrong.
+//! Finds the number that stands in the way, when the relaxation sees nothing wrong.
 //!
 //! If the task has a plan once no precondition looks at some fluent, that fluent is the trouble.
 //! The same plan shows where it falls short, and by how much.
 
+use itertools::Itertools;
 use shakey_budget::{Budget, Stop};
-use shakey_pddl::{Arithmetic, Condition, Formula, FunctionId, Model, Step};
-use shakey_validate::{Cause, Failure, State, Unmet, Verdict, substitute, validate};
+use shakey_pddl::{
+    Arithmetic, Atom, Condition, Expression, Formula, FunctionId, Model, Number, Step, Term,
+};
+use shakey_validate::{Cause, Failure, State, Unmet, Verdict, validate};
 
 use crate::chain::{Remedy, granted};
 use crate::comparison::{Comparison, Quantity, initial};
-use crate::diagnosis::Lab;
+use crate::lab::Lab;
 use crate::need::Need;
 use crate::slopes::Slopes;
-use crate::survey::{self, lookups_in};
-use crate::{Answer, Reason, step_texts};
+use crate::subset::minimal;
+use crate::survey::{self, required};
+use crate::trap::precondition;
+use crate::{Answer, Reason};
 
 /// How many times the initial values are adjusted to one plan.
 const MOST_ADJUSTMENTS: usize = 200;
@@ -34,8 +39,57 @@ pub fn shortage(
             && let Answer::Plan(plan) = lab.solve(&lenient, budget)?
             && let Some(block) = Block::first(model, &plan, budget)?
         {
-            reasons.push(block.reason(model, id, &plan));
+            let mut reason = block.reason(model, id, &plan);
+            // What is found before the work runs out stands.
+            let finished = budget.attempt(lab.allowance, |budget| {
+                let (mut plan, mut block) = (plan.clone(), block);
+                while let Some(next) = block.bypass(model, &mut plan, lab, budget)?
+                    && next.comparison.iter().flat_map(Comparison::reads).any(|read| read.0 == id)
+                {
+                    (reason, block) = (next.reason(model, id, &plan), next);
+                }
+                Ok(())
+            });
+            reasons.push(reason);
+            finished?;
             return Ok(Some(Vec::from_iter(enough(model, &plan, budget)?)));
+        }
+    }
+    Ok(None)
+}
+
+/// If a divisor that starts at 0 is all that stands in the way, says so, and returns better values.
+pub fn zero_divisor(
+    model: &Model,
+    lab: &Lab,
+    reasons: &mut Vec<Reason>,
+    budget: &mut Budget,
+) -> Result<Option<Remedy>, Stop> {
+    let tests = model.actions.iter().flat_map(survey::zero_divisors).collect_vec();
+    for id in tests.iter().flat_map(Condition::sides).flat_map(Expression::functions).unique() {
+        let rows = model.values[id].arguments.iter().zip(&model.values[id].numbers);
+        let zeros = rows.filter(|(_, value)| **value == Number::ZERO);
+        let ones = zeros.map(|(row, _)| Need::Start(id, row.to_vec(), Number::ONE)).collect_vec();
+        if !ones.is_empty()
+            && let Answer::Plan(plan) = lab.solve(&granted(model, &ones), budget)?
+            && let Verdict::Invalid(Failure { step: Some(step), cause }) =
+                validate(model, &plan, budget)?
+            && let Cause::DivisionByZero(divisor, span) = cause
+        {
+            let name = &model.functions[id].name;
+            let message = format!(
+                "the divisor {divisor} is zero: there would be a plan if `{name}` did not start at 0"
+            );
+            let note = format!(
+                "step {} of such a plan, {}, divides by it",
+                step + 1,
+                model.step_text(&plan[step])
+            );
+            reasons.push(Reason { message, facts: vec![divisor], notes: vec![(span, note)] });
+            let mut works = |ones: &[Need]| {
+                Ok(matches!(validate(&granted(model, ones), &plan, budget)?, Verdict::Valid(_)))
+            };
+            return minimal(&ones, &mut works).map(Some);
         }
     }
     Ok(None)
@@ -45,7 +99,7 @@ pub fn shortage(
 fn waive(condition: &mut Condition, wanted: bool, function: FunctionId) -> bool {
     match &mut condition.formula {
         Formula::Compare(_, sides) => {
-            let reads = sides.iter().flat_map(lookups_in).any(|it| it.function == function);
+            let reads = sides.iter().flat_map(Expression::functions).contains(&function);
             if reads {
                 condition.formula = if wanted { Formula::And(vec![]) } else { Formula::Or(vec![]) };
             }
@@ -78,19 +132,50 @@ impl Block {
             return Ok(None);
         };
         let (unmet, action) = (unmet.swap_remove(0), &model.actions[plan[step].action]);
-        let mut parts = survey::conjuncts(&action.precondition).into_iter();
+        let mut parts = action.precondition.conjuncts();
         let comparison = parts.find(|part| part.span == unmet.span).and_then(|part| {
             let (mut inner, wanted) = match &part.formula {
                 Formula::Not(inner) => ((**inner).clone(), false),
                 _ => (part.clone(), true),
             };
             let parameters: Vec<_> = action.variables.indices().take(action.arity).collect();
-            substitute(&mut inner, &parameters, &plan[step].arguments);
+            inner.substitute(&parameters, &plan[step].arguments);
             let is_comparison = matches!(inner.formula, Formula::Compare(..));
             is_comparison.then(|| Comparison::new(model, inner, wanted)).flatten()
         });
         let state = State::after(model, &plan[..step], budget)?;
         Ok(Some(Self { step, unmet, comparison, state }))
+    }
+
+    /// Looks for another way to the blocked step, such as one with a refill, that keeps what the
+    /// rest of `plan` relies on. If there is one, `plan` takes it, and the next block is returned.
+    fn bypass(
+        &self,
+        model: &Model,
+        plan: &mut Vec<Step>,
+        lab: &Lab,
+        budget: &mut Budget,
+    ) -> Result<Option<Self>, Stop> {
+        budget.tick(1000 * plan.len() as u64)?;
+        let later = plan[self.step + 1..]
+            .iter()
+            .map(|step| precondition(model, step).condition)
+            .collect_vec();
+        let holds = |atom: &&Atom| {
+            let objects = atom.terms.iter().copied().filter_map(Term::object).collect_vec();
+            self.state.holds(atom.predicate, &objects)
+        };
+        let kept = later.iter().chain([&model.goal.condition]).flat_map(required).filter(holds);
+        let kept =
+            kept.map(|atom| Condition { formula: Formula::Atom(atom.clone()), span: atom.span });
+        let mut goal = precondition(model, &plan[self.step]);
+        let span = goal.condition.span;
+        goal.condition = survey::all(kept.chain([goal.condition]).collect(), span);
+        let Answer::Plan(way) = lab.solve(&Model { goal, ..model.clone() }, budget)? else {
+            return Ok(None);
+        };
+        plan.splice(..self.step, way);
+        Self::first(model, plan, budget)
     }
 
     fn reason(&self, model: &Model, id: FunctionId, plan: &[Step]) -> Reason {
@@ -110,7 +195,7 @@ impl Block {
             }
             None => (format!("`{}`", function.name), "has the wrong value"),
         };
-        let step = step_texts(model, &plan[self.step..=self.step]).remove(0);
+        let step = model.step_text(&plan[self.step]);
         let note = format!("at step {} of such a plan, {step}, {}", self.step + 1, self.unmet);
         Reason {
             message: format!(

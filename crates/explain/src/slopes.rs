@@ -64,6 +64,11 @@ impl Signs {
     }
 }
 
+/// Whether `update` multiplies or divides, which leaves a value of 0 as it is.
+pub fn scales(update: &Update) -> bool {
+    matches!(update.operator, Some(Arithmetic::Multiply | Arithmetic::Divide))
+}
+
 impl Slopes {
     pub fn new(model: &Model) -> Self {
         let signs = model.functions.iter().zip(&model.values).map(|(function, values)| {

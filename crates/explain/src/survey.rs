@@ -1,11 +1,10 @@
-//! Walks over conditions and effects.
+//! What the actions of a model write, and which numbers they read.
 
 use index_vec::{IndexVec, index_vec};
 use shakey_pddl::{
     Action, ActionId, Arithmetic, Atom, Comparator, Condition, Effect, Expression, Formula,
     FunctionId, Model, Number, ObjectId, PredicateId, Span, Term, Update, VariableId,
 };
-pub use shakey_validate::effects;
 
 /// The action of an effect, and the quantifiers and conditions around it. Any alternative of a
 /// choice may happen, so choices leave no trace here.
@@ -52,7 +51,9 @@ pub fn writes(model: &Model) -> IndexVec<PredicateId, Vec<Write<'_>>> {
 }
 
 /// The effects on each function.
-pub fn updates(model: &Model) -> IndexVec<FunctionId, Vec<(Site<'_>, &Update)>> {
+pub type Updates<'m> = IndexVec<FunctionId, Vec<(Site<'m>, &'m Update)>>;
+
+pub fn updates(model: &Model) -> Updates<'_> {
     let mut updates = index_vec![Vec::new(); model.functions.len()];
     each_site(model, |site, effect| {
         if let Effect::Update(update) = effect {
@@ -107,7 +108,7 @@ pub fn lookups(action: &Action) -> Vec<Lookup<'_>> {
 }
 
 pub fn lookups_in(expression: &Expression) -> impl Iterator<Item = Lookup<'_>> {
-    shakey_validate::leaves(expression).filter_map(Lookup::of)
+    expression.parts().filter_map(Lookup::of)
 }
 
 /// For each division that every step of `action` makes, the comparison of its divisor with zero.
@@ -120,8 +121,7 @@ pub fn zero_divisors(action: &Action) -> Vec<Condition> {
         let mut pending = vec![(amount, scales)];
         while let Some((expression, is_divisor)) = pending.pop() {
             if is_divisor {
-                let sides = [expression.clone(), Expression::Number(Number::ZERO)].into();
-                found.push(Condition { formula: Formula::Compare(Comparator::Equal, sides), span });
+                found.push(is_zero(expression.clone(), span));
             }
             if let Expression::Binary(operator, left, right) = expression {
                 pending.extend([(&**left, false), (right, *operator == Arithmetic::Divide)]);
@@ -140,65 +140,21 @@ pub fn amount(effect: &Effect) -> Option<(&Expression, Span)> {
     }
 }
 
-/// The parts of a conjunction, however it is nested.
-pub fn conjuncts(condition: &Condition) -> Vec<&Condition> {
-    each_conjunct(condition).collect()
-}
-
-fn each_conjunct(condition: &Condition) -> impl Iterator<Item = &Condition> {
-    let mut pending = vec![std::slice::from_ref(condition).iter()];
-    std::iter::from_fn(move || {
-        loop {
-            match pending.last_mut()?.next() {
-                Some(Condition { formula: Formula::And(inner), .. }) => pending.push(inner.iter()),
-                Some(part) => return Some(part),
-                None => drop(pending.pop()),
-            }
-        }
-    })
-}
-
 /// The atoms among the conjuncts of `condition`.
 pub fn required(condition: &Condition) -> impl Iterator<Item = &Atom> {
-    each_conjunct(condition).filter_map(|part| match &part.formula {
-        Formula::Atom(atom) => Some(atom),
-        _ => None,
-    })
-}
-
-/// Visits each atom, equality and comparison, saying whether it occurs positively.
-pub fn leaves<'m>(
-    condition: &'m Condition,
-    positive: bool,
-    visit: &mut impl FnMut(&'m Formula, bool),
-) {
-    match &condition.formula {
-        leaf @ (Formula::Atom(_) | Formula::Equal(..) | Formula::Compare(..)) => {
-            visit(leaf, positive)
-        }
-        Formula::Not(inner) => leaves(inner, !positive, visit),
-        Formula::And(parts) | Formula::Or(parts) => {
-            parts.iter().for_each(|part| leaves(part, positive, visit));
-        }
-        Formula::Imply(premise, conclusion) => {
-            leaves(premise, !positive, visit);
-            leaves(conclusion, positive, visit);
-        }
-        Formula::Exists(_, body) | Formula::Forall(_, body) => leaves(body, positive, visit),
-    }
+    condition.conjuncts().filter_map(Condition::atom)
 }
 
 /// Every argument in `condition`.
 pub fn terms(condition: &Condition) -> Vec<Term> {
     let mut terms = Vec::new();
-    leaves(condition, true, &mut |leaf, _| match leaf {
-        Formula::Atom(atom) => terms.extend(&atom.terms),
-        Formula::Equal(a, b) => terms.extend([a, b]),
-        Formula::Compare(_, sides) => {
-            terms.extend(sides.iter().flat_map(lookups_in).flat_map(|it| it.terms))
+    for part in condition.parts() {
+        match &part.formula {
+            Formula::Atom(atom) => terms.extend(atom.terms.iter()),
+            Formula::Equal(a, b) => terms.extend([a, b]),
+            _ => terms.extend(part.sides().iter().flat_map(lookups_in).flat_map(|it| it.terms)),
         }
-        _ => {}
-    });
+    }
     terms
 }
 
@@ -209,4 +165,15 @@ pub fn ground(terms: &[Term], values: &[Option<ObjectId>]) -> Vec<ObjectId> {
         Term::Object(object) => object,
     };
     terms.iter().map(object).collect()
+}
+
+/// The conjunction of `parts`.
+pub fn all(parts: Vec<Condition>, span: Span) -> Condition {
+    Condition { formula: Formula::And(parts), span }
+}
+
+/// The condition that `value` is 0.
+pub fn is_zero(value: Expression, span: Span) -> Condition {
+    let sides = [value, Expression::Number(Number::ZERO)].into();
+    Condition { formula: Formula::Compare(Comparator::Equal, sides), span }
 }

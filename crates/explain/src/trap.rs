@@ -8,10 +8,10 @@ use index_vec::index_vec;
 use itertools::Itertools;
 use shakey_budget::{Budget, Stop};
 use shakey_pddl::{Effect, Goal, Model, ObjectId, PredicateId, Span, Step, Term};
-use shakey_validate::{Verdict, Walker, substitute, validate};
+use shakey_validate::{Verdict, Walker, validate};
 
 use crate::chain::{Chains, Remedy};
-use crate::diagnosis::Lab;
+use crate::lab::Lab;
 use crate::need::Need;
 use crate::relaxation::Relaxation;
 use crate::{Answer, Reason, step_texts};
@@ -29,18 +29,13 @@ pub struct Trap {
 
 /// `model` without any effect that deletes an atom of `predicate`.
 pub fn without_deletes(model: &Model, predicate: PredicateId) -> Model {
-    fn strip(effects: &mut Vec<Effect>, predicate: PredicateId) {
-        effects.retain(
-            |effect| !matches!(effect, Effect::Delete(atom) if atom.predicate == predicate),
-        );
-        for effect in effects {
-            if let Effect::When(_, inner) | Effect::Forall(_, inner) = effect {
-                strip(inner, predicate);
-            }
-        }
-    }
     let mut lenient = model.clone();
-    lenient.actions.iter_mut().for_each(|action| strip(&mut action.effects, predicate));
+    for action in &mut lenient.actions {
+        action.rewrite_effects(|effect, list| match effect {
+            Effect::Delete(atom) if atom.predicate == predicate => {}
+            effect => list.push(effect),
+        });
+    }
     lenient
 }
 
@@ -73,10 +68,11 @@ impl Trap {
     pub fn explain(
         &self,
         real: &Model,
+        lab: &Lab,
         reasons: &mut Vec<Reason>,
         budget: &mut Budget,
     ) -> Result<Option<Vec<Remedy>>, Stop> {
-        let relaxation = Relaxation::new(&self.model, budget)?;
+        let Some(relaxation) = lab.relax(&self.model, budget)? else { return Ok(None) };
         let mut chains = Chains::new(&relaxation, &self.model.goal, budget)?;
         let Some(first) = chains.first().next().filter(|_| !self.steps.is_empty()).cloned() else {
             return Ok(None);
@@ -91,7 +87,7 @@ impl Trap {
         reasons.push(self.reason(&relaxation, &chains, &roots[0]));
 
         // Only what the real start can never reach is worth adding to it.
-        let start = Relaxation::new(real, budget)?;
+        let Some(start) = lab.relax(real, budget)? else { return Ok(Some(Vec::new())) };
         let is_new = |need: &Need| is_sensible(need) && !need.may_be_met(&start);
         let onward = Chains::new(&relaxation, &real.goal, budget)?;
         let chains = if onward.first().next().is_some() { &onward } else { &chains };
@@ -189,10 +185,10 @@ fn starting_after(
 }
 
 /// The precondition of `step`, as a goal.
-fn precondition(model: &Model, step: &Step) -> Goal {
+pub fn precondition(model: &Model, step: &Step) -> Goal {
     let action = &model.actions[step.action];
     let mut condition = action.precondition.clone();
     let parameters = action.variables.indices().take(action.arity).collect_vec();
-    substitute(&mut condition, &parameters, &step.arguments);
+    condition.substitute(&parameters, &step.arguments);
     Goal { variables: action.variables.clone(), condition }
 }

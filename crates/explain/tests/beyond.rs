@@ -142,6 +142,42 @@ fn each_kind_of_obstacle_is_named_and_mended() {
 }
 
 #[test]
+fn a_step_that_a_refill_would_cure_is_not_blamed() {
+    let problem = "(define (problem p) (:domain van) (:objects a b c d - town)
+      (:init (at a) (road a b) (road b c) (road c d) (pump a) (= (burn) 2) (= (fuel) 3))
+      (:goal (at d)))";
+    let Explanation { reasons, .. } = explained(&model(DOMAIN, problem));
+    assert_eq!(
+        reasons.last().unwrap().notes[0].1,
+        "at step 4 of such a plan, (drive c d), (>= (fuel) (burn)) is false [(fuel) = 1, (burn) = 2]"
+    );
+}
+
+#[test]
+fn a_zero_divisor_is_named_even_if_an_action_writes_it() {
+    let problem = "(define (problem p) (:domain van) (:objects a b - town)
+      (:init (at a) (road a b) (= (burn) 2) (= (fuel) 9) (= (cash) 6) (= (crew) 0))
+      (:goal (shared)))";
+    for (hire, reason) in [
+        (
+            ":precondition (< (crew) 3) :effect (scale-up (crew) 2)",
+            "the goal (shared) is out of reach, because the divisor (crew) is always zero",
+        ),
+        (
+            ":parameters (?a ?b - town) :precondition (and (road ?a ?b) (at ?a) (at ?b))
+             :effect (increase (crew) 1)",
+            "the divisor (crew) is zero: there would be a plan if `crew` did not start at 0",
+        ),
+    ] {
+        let domain =
+            DOMAIN.replace("(:action share", &format!("(:action hire {hire}) (:action share"));
+        let Explanation { reasons, fixes } = explained(&model(&domain, problem));
+        assert_eq!(reasons.last().unwrap().message, reason);
+        assert_eq!(fixes[0].add_to_init, ["(= (crew) 1)"]);
+    }
+}
+
+#[test]
 fn a_goal_is_not_blamed_for_a_metric_without_a_value() {
     let model = van(FULL, "(:goal (at b)) (:metric minimize (/ 1 (- (fuel) 7)))");
     let found = shakey_explain::reason(&model, &brute_force, &mut Budget::default()).unwrap();

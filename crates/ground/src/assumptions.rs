@@ -6,7 +6,7 @@
 //! operator, and a search of it proves nothing.
 
 use index_vec::IndexVec;
-use shakey_pddl::{Condition, Formula, Model, ObjectId, PredicateId, Term};
+use shakey_pddl::{Condition, Formula, Model, ObjectId, PredicateId};
 use shakey_task::{FactId, Query, Variables};
 
 use crate::Grounding;
@@ -113,12 +113,10 @@ impl Assumptions {
                 Formula::And(parts) if positive => pending.extend(parts.iter().map(|p| (p, true))),
                 Formula::Not(inner) => pending.push((inner, !positive)),
                 Formula::Atom(atom) => {
-                    let objects = atom.terms.iter().map(|&term| match term {
-                        Term::Object(object) => object,
-                        Term::Variable(_) => {
-                            unreachable!("only quantifiers bind a goal's variables")
-                        }
-                    });
+                    let objects = atom
+                        .terms
+                        .iter()
+                        .map(|term| term.object().expect("no quantifier is above"));
                     let id = self.id(atom.predicate, objects);
                     match (id.map_or(Fate::Never, |id| self.fates[id]), positive) {
                         (Fate::Always, true) | (Fate::Never, false) => {}

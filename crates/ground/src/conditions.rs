@@ -93,8 +93,8 @@ impl<'a, 'p> Conditions<'a, 'p> {
         })
     }
 
-    /// Conjoins the inequalities and nested formulas of `clause` to `term`. The result is that term and the few
-    /// alternatives returned; `None` if there is no choice left.
+    /// Conjoins the inequalities and nested formulas of `clause` to `term`. The result is that term
+    /// and the few alternatives returned; `None` if there is no choice left.
     #[inline]
     pub fn alternatives(
         &mut self,

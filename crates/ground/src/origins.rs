@@ -168,12 +168,9 @@ impl Origins {
     /// variable `<none of (at bot dock) ...>`.
     pub fn fact_name(&self, model: &Model, fact: FactId) -> String {
         match self.meanings[fact] {
-            Meaning::Atom(predicate) => {
-                model.ground_text(&model.predicates[predicate].name, &self.arguments[fact])
-            }
+            Meaning::Atom(predicate) => model.atom_text(predicate, &self.arguments[fact]),
             Meaning::Defined(function) => {
-                let fluent =
-                    model.ground_text(&model.functions[function].name, &self.arguments[fact]);
+                let fluent = model.function_text(function, &self.arguments[fact]);
                 format!("<{fluent} is defined>")
             }
             Meaning::Comparison(number) => {
@@ -198,13 +195,12 @@ impl Origins {
     /// A fluent as PDDL: `(fuel truck)`.
     pub fn fluent_name(&self, model: &Model, fluent: FluentId) -> String {
         let (function, arguments) = self.fluent(fluent);
-        model.ground_text(&model.functions[function].name, arguments)
+        model.function_text(function, arguments)
     }
 
     /// An operator as a line of a plan: `(drive bot dock hall)`.
     pub fn operator_name(&self, model: &Model, operator: OpId) -> String {
-        let Step { action, arguments } = self.step(operator);
-        model.ground_text(&model.actions[action].name, &arguments)
+        model.step_text(&self.step(operator))
     }
 }
 

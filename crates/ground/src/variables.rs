@@ -24,7 +24,8 @@ pub struct Usage<'a> {
     pub blindly_deleted: &'a [bool],
 }
 
-/// Returns variables that hold each kept atom once, but for the comparisons. Derived ones come last, by layer.
+/// Returns variables that hold each kept atom once, but for the comparisons. Derived ones come
+/// last, by layer.
 pub fn choose(task: &Blocks, groups: &Groups, usage: &Usage, database: &Database) -> Vec<Variable> {
     let mut free = shareable(task, usage);
     let mut covered = vec![false; free.len()];

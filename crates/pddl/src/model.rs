@@ -2,10 +2,9 @@
 //!
 //! Names are lower case, and every table is in order of declaration.
 
-use ecow::EcoString;
 use index_vec::{IndexVec, define_index_type};
 
-use crate::{Arithmetic, Comparator, Number, Span};
+use crate::{Arithmetic, Comparator, Number, Objects, Span, Term, Terms};
 
 define_index_type! { /** An index into [`Model::types`]. */ pub struct TypeId = u32; }
 define_index_type! { /** An index into [`Model::objects`]. */ pub struct ObjectId = u32; }
@@ -26,7 +25,7 @@ pub struct Model {
     /// The first type is `object`.
     pub types: IndexVec<TypeId, Type>,
     /// The domain's constants, then the problem's objects.
-    pub objects: IndexVec<ObjectId, Object>,
+    pub objects: Objects,
     pub predicates: IndexVec<PredicateId, Predicate>,
     /// `total-cost` counts as one only where [`Effect::Cost`] cannot stand for it.
     pub functions: IndexVec<FunctionId, Function>,
@@ -56,14 +55,6 @@ pub struct Type {
     pub objects: Vec<ObjectId>,
     /// `None` if the type is never declared, as with `object`.
     pub span: Option<Span>,
-}
-
-/// A constant or an object.
-#[derive(Clone, Debug)]
-pub struct Object {
-    /// A short name takes no block of its own, which halves the memory of a long list of objects.
-    pub name: EcoString,
-    pub span: Span,
 }
 
 /// A parameter or a quantified variable.
@@ -186,18 +177,11 @@ pub struct Metric {
     pub span: Span,
 }
 
-/// An argument.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Term {
-    Variable(VariableId),
-    Object(ObjectId),
-}
-
 /// A predicate applied to terms.
 #[derive(Clone, Debug)]
 pub struct Atom {
     pub predicate: PredicateId,
-    pub terms: Vec<Term>,
+    pub terms: Terms,
     pub span: Span,
 }
 
@@ -249,7 +233,7 @@ pub struct Update {
     /// How the old value and `amount` combine: `Add` for `increase`, `None` for `assign`.
     pub operator: Option<Arithmetic>,
     pub function: FunctionId,
-    pub terms: Vec<Term>,
+    pub terms: Terms,
     pub amount: Expression,
     pub span: Span,
 }
@@ -266,7 +250,7 @@ pub struct Alternative {
 #[derive(Clone, Debug)]
 pub enum Expression {
     Number(Number),
-    Function(FunctionId, Vec<Term>, Span),
+    Function(FunctionId, Terms, Span),
     Binary(Arithmetic, Box<Expression>, Box<Expression>),
     /// Only in the metric: its initial value plus every [`Effect::Cost`] paid.
     TotalCost,
@@ -301,6 +285,11 @@ pub struct Step {
 }
 
 impl Tuples {
+    /// No tuples so far.
+    pub fn new(arity: usize) -> Self {
+        Self { arity, ..Self::default() }
+    }
+
     /// Appends a tuple of `arity` objects.
     #[inline]
     pub fn push(&mut self, objects: &[ObjectId], span: Span) {
@@ -334,12 +323,50 @@ impl Model {
         objects.into()
     }
 
-    /// Writes a ground atom, function or step as PDDL: `(name a b)`.
+    /// Whether `variable` ranges over `object`.
+    #[inline]
+    pub fn fits(&self, variable: &Variable, object: ObjectId) -> bool {
+        variable.types.iter().any(|&ty| {
+            let members = &self.types[ty].objects;
+            members.len() == self.objects.len() || members.binary_search(&object).is_ok()
+        })
+    }
+
+    /// Adds a predicate that is not derived, and is false everywhere at first.
+    pub fn add_predicate(
+        &mut self,
+        name: String,
+        parameters: Vec<Variable>,
+        span: Span,
+    ) -> PredicateId {
+        self.init.push(Tuples::new(parameters.len()));
+        self.predicates.push(Predicate { name, parameters, stratum: None, span })
+    }
+
+    /// One type as PDDL, or several as an `either`.
+    pub fn type_text(&self, types: &[TypeId]) -> String {
+        let names: Vec<_> = types.iter().map(|&ty| &*self.types[ty].name).collect();
+        if let [only] = names[..] { only.into() } else { format!("(either {})", names.join(" ")) }
+    }
+
+    pub fn atom_text(&self, predicate: PredicateId, arguments: &[ObjectId]) -> String {
+        self.ground_text(&self.predicates[predicate].name, arguments)
+    }
+
+    pub fn function_text(&self, function: FunctionId, arguments: &[ObjectId]) -> String {
+        self.ground_text(&self.functions[function].name, arguments)
+    }
+
+    pub fn step_text(&self, step: &Step) -> String {
+        self.ground_text(&self.actions[step.action].name, &step.arguments)
+    }
+
+    /// Writes any head with its arguments as PDDL: `(name a b)`.
     pub fn ground_text(&self, name: &str, arguments: &[ObjectId]) -> String {
         let mut text = format!("({name}");
         for &object in arguments {
             text.push(' ');
-            text.push_str(&self.objects[object].name);
+            text.push_str(&self.objects[object]);
         }
         text + ")"
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use shakey_pddl::{Action, Atom, Condition, Effect, Formula, Model, ObjectId, PredicateId};
+use shakey_pddl::{Action, Atom, Effect, Model, ObjectId, PredicateId};
 
 use crate::text::Listed;
 
@@ -36,7 +36,7 @@ impl<'m> Vocabulary<'m> {
         Self {
             model,
             predicates: model.predicates.iter_enumerated().map(|(id, p)| (&*p.name, id)).collect(),
-            objects: model.objects.iter_enumerated().map(|(id, o)| (&*o.name, id)).collect(),
+            objects: model.objects.names().zip(model.objects.ids()).collect(),
             changing: effects.map(|atom| atom.predicate).collect(),
         }
     }
@@ -79,7 +79,7 @@ impl<'m> Vocabulary<'m> {
 /// The atoms in the effects of `action`, whatever their conditions.
 pub fn deletes_and_adds(action: &Action) -> (Vec<&Atom>, Vec<&Atom>) {
     let (mut deletes, mut adds) = (Vec::new(), Vec::new());
-    for effect in shakey_validate::effects(action) {
+    for effect in action.all_effects() {
         match effect {
             Effect::Delete(atom) => deletes.push(atom),
             Effect::Add(atom) => adds.push(atom),
@@ -87,11 +87,4 @@ pub fn deletes_and_adds(action: &Action) -> (Vec<&Atom>, Vec<&Atom>) {
         }
     }
     (deletes, adds)
-}
-
-pub fn conjuncts(condition: &Condition) -> Vec<&Condition> {
-    match &condition.formula {
-        Formula::And(parts) => parts.iter().flat_map(conjuncts).collect(),
-        _ => vec![condition],
-    }
 }

@@ -12,7 +12,7 @@ use shakey::{
 use shakey_budget::MILLISECOND;
 
 use crate::chart::Chart;
-use crate::facts::{Vocabulary, conjuncts};
+use crate::facts::Vocabulary;
 use crate::fates::Fates;
 use crate::picture::{Painter, Scene};
 use crate::plan::{Panels, Replay};
@@ -52,7 +52,7 @@ struct Page {
 pub fn page(problem: &Problem, subject: Subject, budget: &mut Budget) -> Result<String, Stop> {
     let (model, vocabulary) = (problem.model(), &Vocabulary::new(problem.model()));
     let start = vocabulary.state(&shakey_validate::State::after(model, &[], budget)?);
-    let goals = conjuncts(&model.goal.condition).into_iter();
+    let goals = model.goal.condition.conjuncts();
     let goals = goals.map(|goal| shakey_validate::goal_text(model, goal)).collect_vec();
     let (plan, mapped) = (subject.plan(), subject.mapped(start.len()));
     let replay =

@@ -79,7 +79,7 @@ impl Names<'_> {
         let arguments = (0..rows[0].len()).map(|column| {
             let objects = rows.iter().map(|row| row[column]).collect_vec();
             match objects.iter().all_equal_value() {
-                Ok(&object) => self.model.objects[object].name.to_string(),
+                Ok(&object) => self.model.objects[object].to_string(),
                 Err(_) => variables.name(objects),
             }
         });

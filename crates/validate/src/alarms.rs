@@ -27,8 +27,7 @@ impl Alarms {
         let mut is_restless = operand.compares();
         operand.atoms(&mut |Atom { predicate, terms, .. }| {
             is_restless |= model.predicates[*predicate].stratum.is_some();
-            let object = |term: &Term| if let Term::Object(id) = term { Some(*id) } else { None };
-            if let Some(objects) = terms.iter().map(object).collect() {
+            if let Some(objects) = terms.iter().map(|term| term.object()).collect() {
                 self.by_atom.entry(*predicate).or_default().entry(objects).or_default().push(watch);
             } else {
                 let place = |&id| terms.iter().position(|&term| term == Term::Variable(id));

@@ -9,14 +9,14 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use shakey_budget::{Budget, Stop};
-use shakey_pddl::{Condition, Constraint, Modality, Model, ObjectId, Span, Trajectory, VariableId};
+use shakey_pddl::{Constraint, Modality, Model, ObjectId, Span, Trajectory, VariableId};
 
 use crate::Cause;
 use crate::alarms::Wake;
 use crate::execution::{Execution, Prepared};
 use crate::failure::Instance;
 use crate::formula::Node;
-use crate::query::{Binding, bind, fits};
+use crate::query::{Binding, bind};
 
 /// How many broken instances a failure lists.
 const LISTED: usize = 100;
@@ -93,10 +93,9 @@ impl<'m> Execution<'m> {
         budget: &mut Budget,
     ) -> Result<Watch<'m>, Stop> {
         let variables = [&constraint.forall[..], &part.forall].concat();
-        let (first, second) = operands(&part.modality);
         let fails = matches!(part.modality, Modality::Always(_) | Modality::AtEnd(_));
         let (mut among_all, mut for_one) = (Vec::new(), Vec::new());
-        for operand in [first].into_iter().chain(second) {
+        for operand in part.modality.operands() {
             let node = Node::new(operand, !fails).over(variables.iter().copied());
             self.alarms.set(self.model, index, &variables, &node);
             among_all.push(self.prepare(&node, &constraint.variables, |_| false, budget)?);
@@ -155,7 +154,7 @@ impl<'m> Execution<'m> {
         bind(&mut binding, variables, &[]);
         let mut answers = Answers::default();
         for (&id, &object) in watch.variables.iter().zip(only.unwrap_or_default()) {
-            if !fits(self.model, &variables[id], object) {
+            if !self.model.fits(&variables[id], object) {
                 return Ok(answers);
             }
             binding[id] = object;
@@ -227,7 +226,7 @@ impl<'m> Execution<'m> {
         budget: &mut Budget,
     ) -> Result<Breach, Stop> {
         let Watch { constraint, part, variables, .. } = &Arc::clone(&self.watches)[index];
-        let (first, second) = operands(&part.modality);
+        let (first, second) = part.modality.split();
         let instance = Instance::with(first, &constraint.variables, variables, objects);
         let text = instance.writer(self.model);
         let (first, second) = (text.condition(first), second.map(|it| text.condition(it)));
@@ -296,24 +295,6 @@ fn advance(
         }
     }
     is_broken
-}
-
-/// The one or two conditions of an operator.
-pub fn operands(modality: &Modality) -> (&Condition, Option<&Condition>) {
-    use Modality::*;
-    match modality {
-        AtEnd(only) | Always(only) | Sometime(only) | AtMostOnce(only) => (only, None),
-        SometimeBefore(first, second) | SometimeAfter(first, second) => (first, Some(second)),
-    }
-}
-
-pub(crate) fn operands_mut(modality: &mut Modality) -> impl Iterator<Item = &mut Condition> {
-    use Modality::*;
-    let (first, second) = match modality {
-        AtEnd(only) | Always(only) | Sometime(only) | AtMostOnce(only) => (only, None),
-        SometimeBefore(first, second) | SometimeAfter(first, second) => (first, Some(second)),
-    };
-    [first].into_iter().chain(second)
 }
 
 /// All the values of some variables of `constraint`, in ascending order.

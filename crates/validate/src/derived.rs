@@ -138,13 +138,15 @@ impl<'m> Derived<'m> {
             let mut answers = 0;
             found.clear();
             if runner.unify(slots, tuple) {
-                runner.for_each(query, |binding| {
-                    found.extend(&binding.raw[..arity]);
+                // Most of the work is counted here, before the answers can fill the memory.
+                runner.run(query, &mut |runner| {
+                    found.extend(&runner.binding.raw[..arity]);
                     answers += 1;
+                    runner.budget.tick(40).map(|()| false)
                 })?;
             }
             for answer in 0..answers {
-                budget.tick(50)?;
+                budget.tick(10)?;
                 if let Some(row) =
                     database[rule.head].set(&found[answer * arity..][..arity], true, 0)
                 {

@@ -191,7 +191,7 @@ impl<'m> Execution<'m> {
 
     pub(crate) fn cell_text(&self, cell: Cell) -> String {
         let arguments = self.database.tables.arguments(cell);
-        self.model.ground_text(&self.model.functions[cell.0].name, arguments)
+        self.model.function_text(cell.0, arguments)
     }
 
     /// The clauses of `effects`. Updates stay in the order written.

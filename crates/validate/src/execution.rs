@@ -16,7 +16,7 @@ use crate::effects::{Changes, Chooser, Clause, Scope};
 use crate::failure::{Cause, Failure, Instance};
 use crate::formula::Node;
 use crate::numbers::{Cell, Tables};
-use crate::query::{Binding, Planner, Query, Runner, bind, fits};
+use crate::query::{Binding, Planner, Query, Runner, bind};
 use crate::relation::{Database, Relation};
 use crate::trace::{Transition, changing_predicates};
 use crate::{Exact, Score};
@@ -138,7 +138,7 @@ impl<'m> Execution<'m> {
         budget: &mut Budget,
     ) -> Result<Result<(), Cause>, Stop> {
         let (model, action) = (self.model, &self.model.actions[step.action]);
-        let typed = |(parameter, &object)| fits(model, parameter, object);
+        let typed = |(parameter, &object)| model.fits(parameter, object);
         if step.arguments.len() != action.arity
             || !action.variables.iter().zip(&step.arguments).all(typed)
         {

@@ -10,7 +10,7 @@ use shakey_pddl::{
 
 use crate::execution::{Execution, Prepared};
 use crate::formula::Node;
-use crate::numbers::{Gap, leaves};
+use crate::numbers::Gap;
 use crate::query::{Binding, bind, values};
 use crate::{Breach, Exact, Text};
 
@@ -129,7 +129,7 @@ impl<'m> Execution<'m> {
             Err(Gap::Undefined(function)) => Reading::Undefined(text.expression(function)),
             Err(Gap::Zero(_)) => Reading::DivisionByZero(text.expression(expression)),
         };
-        let operands = sides(part.condition).into_iter().flat_map(|it| leaves(it).chain([it]));
+        let operands = sides(part.condition).into_iter().flat_map(|it| it.leaves().chain([it]));
         let operands = operands.filter(|operand| !matches!(operand, Expression::Number(_)));
         let readings = operands.map(read).unique().collect();
         Unmet { text: text.condition(part.condition), span: part.condition.span, history, readings }
@@ -311,8 +311,7 @@ impl<'m> Instance<'m> {
     }
 
     pub fn conjuncts(&self) -> Vec<Self> {
-        let Formula::And(parts) = &self.condition.formula else { return vec![self.clone()] };
-        parts.iter().flat_map(|condition| Self { condition, ..self.clone() }.conjuncts()).collect()
+        self.condition.conjuncts().map(|condition| Self { condition, ..self.clone() }).collect()
     }
 
     pub fn text(&self, model: &Model) -> String {

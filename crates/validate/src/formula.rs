@@ -5,8 +5,6 @@
 
 use shakey_pddl::{Atom, Comparator, Condition, Expression, Formula, Term, VariableId};
 
-use crate::numbers::leaves;
-
 /// A formula with its free variables.
 #[derive(Clone)]
 pub struct Node<'m> {
@@ -60,7 +58,7 @@ impl<'m> Node<'m> {
             Kind::Atom(atom) => variables(&atom.terms).collect(),
             Kind::Equal(a, b) => variables(&[*a, *b]).collect(),
             Kind::Compare(_, sides) => {
-                let terms = sides.iter().flat_map(leaves).map(|leaf| match leaf {
+                let terms = sides.iter().flat_map(Expression::leaves).map(|leaf| match leaf {
                     Expression::Function(_, terms, _) => &terms[..],
                     _ => &[],
                 });
@@ -115,8 +113,5 @@ impl<'m> Node<'m> {
 }
 
 fn variables(terms: &[Term]) -> impl Iterator<Item = VariableId> {
-    terms.iter().filter_map(|term| match term {
-        Term::Variable(variable) => Some(*variable),
-        Term::Object(_) => None,
-    })
+    terms.iter().filter_map(|term| term.variable())
 }

@@ -20,14 +20,14 @@ pub mod policy;
 mod query;
 mod relation;
 mod remainder;
+mod scanner;
 mod score;
-mod spelling;
 mod state;
 mod text;
 mod trace;
 mod walker;
 
-pub use constraints::{Breach, Moment, operands};
+pub use constraints::{Breach, Moment};
 pub use course::{Course, Series};
 pub use effects::Chooser;
 pub use exact::Exact;
@@ -35,15 +35,15 @@ use execution::Execution;
 pub use failure::{Cause, Failure, History, Reading, Unmet};
 pub use kernels::Kernels;
 pub use names::Names;
-pub use numbers::{Gap, evaluate, leaves};
+pub use numbers::{Gap, evaluate};
 pub use plan_file::{PlanFile, read_plan};
-pub use remainder::{replace_terms, substitute};
+
 pub use score::{Score, Violation};
 use shakey_budget::{Budget, Stop};
 use shakey_pddl::{Model, Number, Step};
 pub use state::State;
 pub use text::{Text, constraint_text, goal_text};
-pub use trace::{NewValue, Transition, effects};
+pub use trace::{NewValue, Transition};
 pub use walker::{Rehearsal, Walker};
 
 /// What [`validate`] found.

@@ -6,11 +6,10 @@ use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use shakey_pddl::{
     Action, ActionId, Diagnostic, FileId, FunctionId, Model, ObjectId, PredicateId, Quoted, Span,
-    Step, Variable, did_you_mean,
+    Step, Variable, counted, did_you_mean,
 };
 
-use crate::query::fits;
-use crate::spelling::{Item, Scanner, is_punctuation};
+use crate::scanner::{Item, Scanner, is_punctuation};
 
 /// The names that a model declares.
 pub struct Names<'m> {
@@ -38,14 +37,14 @@ impl<'m> Names<'m> {
         let predicates = model.predicates.iter_enumerated().map(|(id, p)| (&*p.name, id)).collect();
         let functions = model.functions.iter_enumerated().map(|(id, f)| (&*f.name, id)).collect();
         let mut objects = HashTable::with_capacity(model.objects.len());
-        let hash = |&id: &ObjectId| FxBuildHasher.hash_one(&*model.objects[id].name);
-        model.objects.indices().for_each(|id| _ = objects.insert_unique(hash(&id), id, hash));
+        let hash = |&id: &ObjectId| FxBuildHasher.hash_one(&model.objects[id]);
+        model.objects.ids().for_each(|id| _ = objects.insert_unique(hash(&id), id, hash));
         Self { model, actions, predicates, functions, objects }
     }
 
     pub fn object(&self, name: &str) -> Option<ObjectId> {
         let find = |name: &str| {
-            let is_it = |&id: &ObjectId| &*self.model.objects[id].name == name;
+            let is_it = |&id: &ObjectId| &self.model.objects[id] == name;
             self.objects.find(FxBuildHasher.hash_one(name), is_it).copied()
         };
         find(name).or_else(|| find(&name.to_ascii_lowercase()))
@@ -193,19 +192,18 @@ impl<'a> Reader<'a> {
         let model = self.names.model;
         let Some(object) = self.names.object(word) else {
             let range = model.range(parameter);
-            let known =
-                range.iter().take_while(|_| suggests).map(|&object| &*model.objects[object].name);
+            let known = range.iter().take_while(|_| suggests).map(|&object| &model.objects[object]);
             return Err(self.unknown("unknown-object", "object", word, known));
         };
-        if fits(model, parameter, object) {
+        if model.fits(parameter, object) {
             return Ok(object);
         }
-        let ty = type_text(model, parameter);
+        let ty = model.type_text(&parameter.types);
         let message = format!("`{word}` is not of type `{ty}`, which `{}` needs", parameter.name);
         Err(Diagnostic::error("wrong-type", message)
             .label(self.span(word), "wrong type")
             .label(parameter.span, "the parameter")
-            .label(model.objects[object].span, "the object"))
+            .label(model.objects.span(object), "the object"))
     }
 
     fn unknown(
@@ -222,17 +220,10 @@ impl<'a> Reader<'a> {
 }
 
 fn wrong_arity(name: &str, arity: usize, given: usize, span: Span) -> Diagnostic {
-    let plural = if arity == 1 { "" } else { "s" };
-    let message = format!("`{name}` takes {arity} argument{plural}, not {given}");
+    let message = format!("`{name}` takes {}, not {given}", counted(arity, "argument"));
     Diagnostic::error("wrong-arity", message).label(span, format!("{given} given"))
 }
 
 fn look_up<'t, T>(table: &'t FxHashMap<&str, T>, word: &str) -> Option<&'t T> {
     table.get(word).or_else(|| table.get(&*word.to_ascii_lowercase()))
-}
-
-/// The type of `variable`, as PDDL.
-pub fn type_text(model: &Model, variable: &Variable) -> String {
-    let names: Vec<_> = variable.types.iter().map(|&ty| &*model.types[ty].name).collect();
-    if let [only] = names[..] { only.into() } else { format!("(either {})", names.join(" ")) }
 }

@@ -101,16 +101,3 @@ pub fn evaluate<'e>(
         leaf => read(leaf).ok_or(Gap::Undefined(leaf)),
     }
 }
-
-/// The operands in `expression`, from left to right.
-pub fn leaves(expression: &Expression) -> impl Iterator<Item = &Expression> {
-    let mut pending = vec![expression];
-    std::iter::from_fn(move || {
-        loop {
-            match pending.pop()? {
-                Expression::Binary(_, left, right) => pending.extend([&**right, left]),
-                leaf => return Some(leaf),
-            }
-        }
-    })
-}

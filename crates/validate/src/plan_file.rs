@@ -8,7 +8,7 @@ use shakey_budget::{Budget, Stop};
 use shakey_pddl::{Diagnostic, FileId, Model, Span, Step};
 
 use crate::names::{Names, Reader};
-use crate::spelling::{Item, Scanner};
+use crate::scanner::{Item, Scanner};
 
 /// How many mistakes of each sort are reported.
 const MAX_REPORTS: usize = 20;

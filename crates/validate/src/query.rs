@@ -266,7 +266,7 @@ impl<'a> Runner<'a> {
             Slot::Compare(term) => value(term, self.binding) == object,
             Slot::Bind(id, variable) => {
                 self.binding[id] = object;
-                fits(self.model, variable, object)
+                self.model.fits(variable, object)
             }
             Slot::Ignore => true,
         }
@@ -283,14 +283,6 @@ fn any_of<T>(
         }
     }
     Ok(false)
-}
-
-/// Whether `object` has a type that `variable` accepts.
-pub fn fits(model: &Model, variable: &Variable, object: ObjectId) -> bool {
-    variable.types.iter().any(|&ty| {
-        let members = &model.types[ty].objects;
-        members.len() == model.objects.len() || members.binary_search(&object).is_ok()
-    })
 }
 
 /// Gives the first of `variables` the values `arguments`, and makes room for the others.

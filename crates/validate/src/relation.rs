@@ -55,14 +55,10 @@ struct Index {
 }
 
 impl Relation {
-    pub fn empty(arity: usize) -> Self {
-        Self { arity, ..Self::default() }
-    }
-
     /// Distinct tuples get their rows in the order given.
     pub fn new(arity: usize, tuples: &Tuples, budget: &mut Budget) -> Result<Self, Stop> {
         let rows = HashTable::with_capacity(tuples.iter().len());
-        let mut relation = Self { rows, ..Self::empty(arity) };
+        let mut relation = Self { arity, rows, ..Self::default() };
         for tuple in tuples.iter() {
             budget.tick(30)?;
             relation.set(tuple, true, 0);

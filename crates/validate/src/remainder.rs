@@ -3,25 +3,22 @@
 //! Constraints are progressed (Bacchus and Kabanza 2000): the past turns each into what it still
 //! asks of the future. So planning again needs no history, only a changed model.
 
-use shakey_pddl::{
-    Condition, Constraint, Expression, Formula, Modality, Model, ObjectId, Term, Trajectory,
-    Tuples, VariableId,
-};
+use shakey_pddl::{Condition, Constraint, Formula, Modality, Model, Trajectory, Tuples};
 
 use crate::Walker;
-use crate::constraints::{Mark, Marks, bindings, operands, operands_mut};
+use crate::constraints::{Mark, Marks, bindings};
 
 impl Walker<'_> {
     /// The model that starts in the current state. Its plans are the ways to go on from here.
     pub fn remainder(&self) -> Model {
         let mut model = self.execution.model.clone();
-        let empty = |tuples: &Tuples| Tuples { arity: tuples.arity, ..Tuples::default() };
-        model.init.iter_mut().for_each(|tuples| *tuples = empty(tuples));
+
+        model.init.iter_mut().for_each(|tuples| *tuples = Tuples::new(tuples.arity));
         for (predicate, arguments) in self.atoms() {
             model.init[predicate].push(arguments, model.predicates[predicate].span);
         }
         for (id, table) in model.values.iter_mut_enumerated() {
-            (table.arguments, table.numbers) = (empty(&table.arguments), Vec::new());
+            (table.arguments, table.numbers) = (Tuples::new(table.arguments.arity), Vec::new());
             for (arguments, value) in self.values(id) {
                 table.arguments.push(arguments, model.functions[id].span);
                 table.numbers.push(value.to_number().expect("a walker keeps no big number"));
@@ -49,7 +46,7 @@ fn owed(model: &Model, constraint: Constraint, marks: &[Marks]) -> Vec<Constrain
             for inner in bindings(model, &constraint, &part.forall) {
                 let objects = [&outer[..], &inner].concat();
                 for mut modality in progress(&part.modality, marks.get(&objects)) {
-                    operands_mut(&mut modality).for_each(|it| substitute(it, &variables, &objects));
+                    modality.operands_mut().for_each(|it| it.substitute(&variables, &objects));
                     parts.push(Trajectory { forall: Vec::new(), modality, span: part.span });
                 }
             }
@@ -68,7 +65,7 @@ fn owed(model: &Model, constraint: Constraint, marks: &[Marks]) -> Vec<Constrain
 }
 
 fn progress(modality: &Modality, mark: Option<&Mark>) -> Vec<Modality> {
-    let (first, second) = operands(modality);
+    let (first, second) = modality.split();
     let always = |formula| Modality::Always(Condition { formula, span: first.span });
     match mark {
         None | Some(Mark::Holding) => vec![modality.clone()],
@@ -78,38 +75,5 @@ fn progress(modality: &Modality, mark: Option<&Mark>) -> Vec<Modality> {
             second.cloned().map(Modality::Sometime).into_iter().chain([modality.clone()]).collect()
         }
         Some(Mark::Broken(_)) => vec![always(Formula::Or(Vec::new()))],
-    }
-}
-
-/// Puts `objects` in place of `variables`.
-pub fn substitute(condition: &mut Condition, variables: &[VariableId], objects: &[ObjectId]) {
-    replace_terms(condition, &|term| {
-        let place = variables.iter().position(|&id| term == Term::Variable(id));
-        place.map_or(term, |place| Term::Object(objects[place]))
-    });
-}
-
-/// Replaces every argument in `condition`.
-pub fn replace_terms(condition: &mut Condition, new: &impl Fn(Term) -> Term) {
-    let replace = |term: &mut Term| *term = new(*term);
-    let within = |part: &mut Condition| replace_terms(part, new);
-    match &mut condition.formula {
-        Formula::Atom(atom) => atom.terms.iter_mut().for_each(replace),
-        Formula::Equal(a, b) => [a, b].into_iter().for_each(replace),
-        Formula::And(parts) | Formula::Or(parts) => parts.iter_mut().for_each(within),
-        Formula::Imply(a, b) => [&mut **a, b].into_iter().for_each(within),
-        Formula::Not(inner) | Formula::Exists(_, inner) | Formula::Forall(_, inner) => {
-            within(inner)
-        }
-        Formula::Compare(_, sides) => {
-            let mut pending: Vec<_> = sides.iter_mut().collect();
-            while let Some(expression) = pending.pop() {
-                match expression {
-                    Expression::Function(_, terms, _) => terms.iter_mut().for_each(replace),
-                    Expression::Binary(_, left, right) => pending.extend([&mut **left, right]),
-                    _ => {}
-                }
-            }
-        }
     }
 }

@@ -8,7 +8,7 @@ use shakey_budget::{Budget, Stop};
 use shakey_pddl::{Arithmetic, Expression, Metric, Number, PreferenceId};
 
 use crate::execution::Execution;
-use crate::numbers::{Gap, evaluate, leaves};
+use crate::numbers::{Gap, evaluate};
 use crate::query::Binding;
 use crate::{Cause, Exact};
 
@@ -95,9 +95,9 @@ impl Execution<'_> {
                 Expression::IsViolated(id) if counts[id] > 0 => Some(id),
                 _ => None,
             };
-            let work = leaves(term).count() as u64 * total.work();
+            let work = term.leaves().count() as u64 * total.work();
             budget.tick(work)?;
-            for id in leaves(term).filter_map(violated).unique() {
+            for id in term.leaves().filter_map(violated).unique() {
                 budget.tick(work)?;
                 let without = evaluate(term, &|leaf| self.read(leaf, counts, Some(id)));
                 let rise = value.minus(&without.unwrap_or(Exact::ZERO));

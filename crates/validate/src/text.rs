@@ -6,8 +6,6 @@ use shakey_pddl::{
     Term, Trajectory, VariableId, Variables,
 };
 
-use crate::names::type_text;
-
 /// Writes the formulas of one action, rule, constraint or goal.
 pub struct Text<'a> {
     model: &'a Model,
@@ -101,13 +99,12 @@ impl<'a> Text<'a> {
             Modality::SometimeBefore(..) => "sometime-before",
             Modality::SometimeAfter(..) => "sometime-after",
         };
-        let (first, second) = crate::constraints::operands(modality);
-        list(head, [first].into_iter().chain(second).map(|operand| self.condition(operand)))
+        list(head, modality.operands().map(|operand| self.condition(operand)))
     }
 
     /// A predicate or a function with its arguments.
     pub fn call(&self, name: &str, terms: &[Term]) -> String {
-        let object = |object: ObjectId| self.model.objects[object].name.to_string();
+        let object = |object: ObjectId| self.model.objects[object].to_string();
         let term = |term: &Term| match *term {
             Term::Object(id) => object(id),
             Term::Variable(id) => match self.given.iter().find(|given| given.0 == id) {
@@ -125,7 +122,7 @@ impl<'a> Text<'a> {
     fn declare(&self, ids: &[VariableId]) -> String {
         let typed = |&id: &VariableId| {
             let variable = &self.variables[id];
-            format!("{} - {}", variable.name, type_text(self.model, variable))
+            format!("{} - {}", variable.name, self.model.type_text(&variable.types))
         };
         format!("({})", ids.iter().map(typed).join(" "))
     }

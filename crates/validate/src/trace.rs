@@ -4,7 +4,7 @@ use std::fmt;
 
 use itertools::Itertools;
 use shakey_budget::{Budget, Stop};
-use shakey_pddl::{Action, Effect, Model, Number, ObjectId, PredicateId, Step};
+use shakey_pddl::{Effect, Model, Number, ObjectId, PredicateId, Step};
 
 use crate::Exact;
 use crate::execution::{Execution, Undo};
@@ -68,7 +68,7 @@ impl Execution<'_> {
         budget.tick(200 * state.len() as u64)?;
         let conjuncts = Instance::precondition(model, step).conjuncts();
         Ok(Transition {
-            action: model.ground_text(&model.actions[step.action].name, &step.arguments),
+            action: model.step_text(step),
             preconditions: conjuncts.iter().map(|conjunct| conjunct.text(model)).collect(),
             deletes: texts(model, self.changes.deletes.iter()),
             adds: texts(model, self.changes.adds.iter()),
@@ -83,33 +83,14 @@ fn texts<'a>(
     model: &Model,
     atoms: impl Iterator<Item = (PredicateId, &'a [ObjectId])>,
 ) -> Vec<String> {
-    let text = |(id, tuple): (PredicateId, _)| model.ground_text(&model.predicates[id].name, tuple);
-    let mut texts: Vec<_> = atoms.map(text).collect();
-    texts.sort_unstable();
-    texts.dedup();
-    texts
+    atoms.map(|(id, tuple)| model.atom_text(id, tuple)).sorted_unstable().dedup().collect()
 }
 
 /// The predicates that some action changes.
 pub(crate) fn changing_predicates(model: &Model) -> Vec<PredicateId> {
-    let changed = model.actions.iter().flat_map(effects).filter_map(|effect| match effect {
+    let changed = model.effects().filter_map(|effect| match effect {
         Effect::Add(atom) | Effect::Delete(atom) => Some(atom.predicate),
         _ => None,
     });
     changed.sorted_unstable().dedup().collect()
-}
-
-/// Every effect of `action`, at any depth, outer ones first.
-pub fn effects(action: &Action) -> Vec<&Effect> {
-    let mut all: Vec<_> = action.effects.iter().collect();
-    let mut next = 0;
-    while let Some(&effect) = all.get(next) {
-        match effect {
-            Effect::When(_, inner) | Effect::Forall(_, inner) => all.extend(inner),
-            Effect::Choice(choice, _) => all.extend(choice.iter().flat_map(|it| &it.effects)),
-            _ => {}
-        }
-        next += 1;
-    }
-    all
 }

@@ -120,22 +120,15 @@ impl<'m> Walker<'m> {
             if self.choices.len() == action.index() {
                 let parameters = schema.variables.indices().take(schema.arity);
                 let node = Node::new(&schema.precondition, true).over(parameters);
-                self.choices.push(self.execution.prepare(
-                    &node,
-                    &schema.variables,
-                    |_| false,
-                    budget,
-                )?);
+                let query = self.execution.prepare(&node, &schema.variables, |_| false, budget)?;
+                self.choices.push(query);
             }
             let choice = &self.choices[action.index()];
             bind(&mut self.binding, &schema.variables, &[]);
-            self.execution.runner(choice, &mut self.binding, budget)?.for_each(
-                &choice.query,
-                |found| {
-                    candidates
-                        .insert(Step { action, arguments: found.raw[..schema.arity].to_vec() });
-                },
-            )?;
+            let mut runner = self.execution.runner(choice, &mut self.binding, budget)?;
+            runner.for_each(&choice.query, |found| {
+                candidates.insert(Step { action, arguments: found.raw[..schema.arity].to_vec() });
+            })?;
         }
         // An undefined value or a constraint may still rule a step out.
         for step in candidates {

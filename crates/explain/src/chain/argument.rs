@@ -58,8 +58,9 @@ impl Chains<'_> {
 
     fn verdict(&self, need: &Need) -> Option<(Span, String)> {
         let model = self.relaxation.model;
-        if let &Need::Value(id, _) = need {
-            let outlook = match self.relaxation.movers(id, Signs::default()).next() {
+        if let &Need::Value(id, ref arguments) = need {
+            let quantity = (id, arguments.clone());
+            let outlook = match self.relaxation.movers(&quantity, Signs::default()).next() {
                 Some(_) => "and no action that assigns one can apply first",
                 None if self.links[need].parent.is_some() => "so that action never applies",
                 None => "and no action assigns one",
@@ -85,7 +86,7 @@ impl Chains<'_> {
         };
         let mut note = format!("{atom} is {state}, and {outlook}");
         if positive && arguments.len() > 1 && self.is_absent(id, arguments) {
-            let subject = &model.objects[arguments[0]].name;
+            let subject = &model.objects[arguments[0]];
             note += &format!("; no ({} {subject} ...) ever holds", predicate.name);
         }
         Some((writer.unwrap_or(predicate.span), note))

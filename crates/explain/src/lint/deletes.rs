@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use shakey_budget::{Budget, Stop};
 use shakey_pddl::{Action, Atom, Diagnostic, Effect, Model, PredicateId, Term};
 
-use crate::survey::{self, required};
+use crate::survey::required;
 
 /// What an action plainly needs and adds, and all that it may delete.
 struct Outline<'m> {
@@ -65,7 +65,7 @@ pub fn forgotten(
 fn may_match(action: &Action, delete: &Atom, kept: &Atom) -> bool {
     let quantified = |term: &Term| matches!(term, Term::Variable(id) if *id >= action.arity);
     delete.predicate == kept.predicate
-        && delete.terms.iter().zip(&kept.terms).all(|(a, b)| a == b || quantified(a))
+        && delete.terms.iter().zip(kept.terms.iter()).all(|(a, b)| a == b || quantified(a))
 }
 
 /// The argument of `kept` to which `add` gives a new value, if that looks like a move.
@@ -86,7 +86,7 @@ fn moved_place(
     let [place] = differing[..] else { return Ok(None) };
     // Untyped domains write types as static predicates.
     let kinds = |term| {
-        let guards = outline.needs.iter().filter(|need| need.terms == [term]);
+        let guards = outline.needs.iter().filter(|need| *need.terms == [term]);
         guards.map(|need| need.predicate).filter(|&id| is_static(id)).collect::<FxHashSet<_>>()
     };
     let (from, to) = (kept.terms[place], add.terms[place]);
@@ -94,7 +94,7 @@ fn moved_place(
         && (kinds(from).is_empty() || kinds(to).is_empty() || !kinds(from).is_disjoint(&kinds(to)));
     // If another fact makes the same move, this one is the trail that it leaves.
     let is_trail = outline.deletes.iter().cartesian_product(&outline.adds).any(|(from, to)| {
-        let mut changes = from.terms.iter().zip(&to.terms);
+        let mut changes = from.terms.iter().zip(to.terms.iter());
         from.predicate == to.predicate
             && changes.any(|change| change == (&kept.terms[place], &add.terms[place]))
     });
@@ -187,7 +187,7 @@ fn correspond(
 fn warning(model: &Model, action: &Action, kept: &Atom) -> Diagnostic {
     let name = |&term: &Term| match term {
         Term::Variable(id) => format!(" {}", action.variables[id].name),
-        Term::Object(id) => format!(" {}", model.objects[id].name),
+        Term::Object(id) => format!(" {}", &model.objects[id]),
     };
     let arguments: String = kept.terms.iter().map(name).collect();
     let atom = format!("({}{arguments})", model.predicates[kept.predicate].name);
@@ -212,7 +212,7 @@ impl<'m> Outline<'m> {
         let key = |atom: &&'m Atom| (atom.predicate, &atom.terms);
         let needed: FxHashSet<_> = outline.needs.iter().map(key).collect();
         let added: FxHashSet<_> = outline.adds.iter().map(key).collect();
-        for effect in survey::effects(action) {
+        for effect in action.all_effects() {
             if let Effect::Delete(atom) = effect
                 && (needed.contains(&key(&atom)) || !added.contains(&key(&atom)))
             {

@@ -1,22 +1,17 @@
 //! Predicates that are never read, or never true.
 
 use index_vec::{IndexVec, index_vec};
-use shakey_pddl::{Condition, Diagnostic, Effect, Formula, Model, PredicateId};
-use shakey_validate::operands;
+use shakey_pddl::{Condition, Diagnostic, Model, PredicateId};
 
 use crate::listed;
-use crate::survey::{self, leaves, required};
+use crate::survey::{self, required};
 
 /// One warning for all such predicates.
 pub fn never_read(model: &Model) -> Option<Diagnostic> {
     const LABELLED: usize = 4;
     let mut is_read = index_vec![false; model.predicates.len()];
-    for condition in conditions(model) {
-        leaves(condition, true, &mut |leaf, _| {
-            if let Formula::Atom(atom) = leaf {
-                is_read[atom.predicate] = true;
-            }
-        });
+    for atom in model.conditions().flat_map(Condition::parts).filter_map(Condition::atom) {
+        is_read[atom.predicate] = true;
     }
     let is_added = added(model);
     let (mut names, mut labels) = (Vec::new(), Vec::new());
@@ -77,24 +72,4 @@ pub fn empty(model: &Model) -> IndexVec<PredicateId, bool> {
 
 fn added(model: &Model) -> IndexVec<PredicateId, bool> {
     survey::writes(model).iter().map(|writes| writes.iter().any(|write| write.adds)).collect()
-}
-
-/// Every precondition, effect condition, rule body, goal, constraint and preference.
-fn conditions(model: &Model) -> impl Iterator<Item = &Condition> {
-    let effects = model.actions.iter().flat_map(survey::effects);
-    let whens = effects
-        .filter_map(|effect| if let Effect::When(when, _) = effect { Some(when) } else { None });
-    let bodies = model.rules.iter().map(|rule| &rule.body);
-    let preconditions = model.actions.iter().map(|action| &action.precondition);
-    let wishes =
-        model.actions.iter().flat_map(|action| &action.preferences).map(|it| &it.condition);
-    let parts = model.constraints.iter().flat_map(|constraint| &constraint.parts);
-    let operands = parts.map(|part| operands(&part.modality));
-    let operands = operands.flat_map(|(first, second)| [first].into_iter().chain(second));
-    preconditions
-        .chain(whens)
-        .chain(bodies)
-        .chain([&model.goal.condition])
-        .chain(wishes)
-        .chain(operands)
 }

@@ -8,8 +8,9 @@ use shakey_pddl::{Action, ActionId, Diagnostic, Effect, PredicateId};
 
 use super::predicates;
 use crate::diagnosis::unreachable_goal;
+use crate::evaluator::Evaluator;
 use crate::listed;
-use crate::need::{Evaluator, Need};
+use crate::need::Need;
 use crate::relaxation::Relaxation;
 use crate::survey::{self, ground, required};
 
@@ -48,7 +49,7 @@ fn missing_value(
             // Nobody gives the distance from a place to itself.
             if !relaxation.is_defined(lookup.function, &arguments) && arguments.iter().all_unique()
             {
-                let value = model.ground_text(&model.functions[lookup.function].name, &arguments);
+                let value = model.function_text(lookup.function, &arguments);
                 let step = model.ground_text(&action.name, step);
                 let message = format!("{value} has no value, so {step} can never apply");
                 let warning =
@@ -121,7 +122,7 @@ fn footprint(action: &Action) -> BTreeSet<(PredicateId, bool)> {
         Effect::Delete(atom) => Some((atom.predicate, false)),
         _ => None,
     };
-    survey::effects(action).into_iter().filter_map(written).collect()
+    action.all_effects().filter_map(written).collect()
 }
 
 /// One warning for all `idle` actions, since they usually have one cause.

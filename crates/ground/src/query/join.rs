@@ -22,8 +22,7 @@ pub enum Negation {
 /// A query that is asked many times, and planned anew as the database changes.
 ///
 /// It answers for a clause's literals, and leaves its inequalities and nested formulas to its
-/// caller. The same
-/// wanted values may come more than once.
+/// caller. The same wanted values may come more than once.
 #[derive(Debug)]
 pub struct Join<'p> {
     pub(super) clause: &'p Clause,

@@ -26,7 +26,7 @@ impl Namer {
 
     /// One name for a head with its arguments, such as `drive_bot_dock_hall`.
     pub fn joined(&mut self, head: &str, arguments: &[ObjectId], model: &Model) -> String {
-        let objects = arguments.iter().map(|&object| &*model.objects[object].name);
+        let objects = arguments.iter().map(|&object| &model.objects[object]);
         self.fresh(&[head].into_iter().chain(objects).collect::<Vec<_>>().join("_"))
     }
 }

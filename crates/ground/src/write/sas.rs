@@ -116,7 +116,7 @@ impl<W: Write> Writer<'_, W> {
         ["Atom ", &model.predicates[predicate].name, "("].iter().try_for_each(|s| self.text(s))?;
         for (position, &object) in arguments.iter().enumerate() {
             self.text(if position > 0 { ", " } else { "" })?;
-            self.text(&model.objects[object].name)?;
+            self.text(&model.objects[object])?;
         }
         self.text(")\n")
     }
@@ -141,7 +141,7 @@ impl<W: Write> Writer<'_, W> {
         self.text(&model.actions[action].name)?;
         for object in arguments {
             self.text(" ")?;
-            self.text(&model.objects[object].name)?;
+            self.text(&model.objects[object])?;
         }
         self.text("\n")?;
 

@@ -25,7 +25,7 @@ impl Checker<'_> {
     }
 
     /// The arguments in `node`, if they suit `symbol`.
-    pub(super) fn arguments(&mut self, node: Node, symbol: Symbol) -> Option<Vec<Term>> {
+    pub(super) fn arguments(&mut self, node: Node, symbol: Symbol) -> Option<Terms> {
         let arguments = node.children().skip(1);
         if let Some(stray) = arguments.clone().find(|argument| argument.rule() == Rule::stray) {
             if syntax::is_infix(node.text()) {
@@ -36,8 +36,7 @@ impl Checker<'_> {
             return None;
         }
         let count = arguments.clone().count();
-        let mut terms = Vec::with_capacity(count);
-        terms.extend(arguments.filter_map(|argument| self.term(argument)));
+        let terms: Terms = arguments.filter_map(|argument| self.term(argument)).collect();
         if terms.len() < count {
             return None;
         }
@@ -84,10 +83,11 @@ impl Checker<'_> {
         let (name, parameters, _) = self.declaration(symbol);
         let words: Vec<_> = node.children().skip(1).filter(|w| w.rule() != Rule::of_type).collect();
         let (types, declared) = match terms[index] {
-            Term::Object(id) => (self.sorts.declared(id), self.model.objects[id].span),
+            Term::Object(id) => (self.sorts.declared(id), self.model.objects.span(id)),
             Term::Variable(id) => (self.variables[id].types.clone(), self.variables[id].span),
         };
-        let (found, wanted) = (self.types_text(&types), self.types_text(&parameters[index].types));
+        let (found, wanted) =
+            (self.model.type_text(&types), self.model.type_text(&parameters[index].types));
         let (word, position) = (words[index], index + 1);
         let message = format!(
             "{word} has type `{found}`, but argument {position} of {} must have type `{wanted}`",
@@ -130,7 +130,7 @@ impl Checker<'_> {
         let (name, parameters, _) = self.declaration(symbol);
         let text = |parameter: &Variable| match parameter.types[..] {
             [types::OBJECT] => format!(" {}", parameter.name),
-            _ => format!(" {} - {}", parameter.name, self.types_text(&parameter.types)),
+            _ => format!(" {} - {}", parameter.name, self.model.type_text(&parameter.types)),
         };
         format!("({name}{})", parameters.iter().map(text).collect::<String>())
     }
@@ -169,7 +169,7 @@ impl Checker<'_> {
             let message = format!("the domain uses {node}, which only the problem declares");
             let warning = Diagnostic::warning("object-in-domain", message)
                 .label(node.span(), "")
-                .label(self.model.objects[object].span, "declared here");
+                .label(self.model.objects.span(object), "declared here");
             self.report.add(warning.help("move it to the domain's `(:constants ...)`"));
         }
     }
@@ -233,7 +233,7 @@ impl Checker<'_> {
             .help(help);
         let variable =
             self.in_scope().find(|variable| variable.name.strip_prefix('?') == Some(name));
-        let names = self.model.objects.iter().map(|object| &*object.name);
+        let names = self.model.objects.names();
         if let Some(variable) = variable {
             error = error.suggest(Some(&variable.name));
         } else if self.type_ids.contains_key(name) {
@@ -241,7 +241,7 @@ impl Checker<'_> {
         } else if matches!(name, "true" | "false") {
             error = error.help("an atom is true by being listed, and false under `(not ...)`");
         } else if let Some(meant) = did_you_mean(name, names) {
-            let span = self.object(meant).map(|id| self.model.objects[id].span);
+            let span = self.object(meant).map(|id| self.model.objects.span(id));
             error.labels.extend(span.map(|span| (span, "a similar name is declared here".into())));
             error = error.suggest(Some(meant));
         }

@@ -55,7 +55,7 @@ impl Checker<'_> {
                 return None;
             }
             _ => {
-                self.not_a_formula(node, "a condition in parentheses");
+                self.not_a_list(node, "a condition");
                 return None;
             }
         })
@@ -108,15 +108,15 @@ impl Checker<'_> {
         Some(Formula::Compare(comparator, sides.into()))
     }
 
-    /// The only formula among `nodes`, which follow the keyword at `owner`.
+    /// The only formula among `nodes`, which follow the keyword at `owner`. Stray text is passed on
+    /// instead, since the caller knows what should stand there.
     pub(super) fn only_formula<'t>(
         &mut self,
         owner: Span,
         mut nodes: impl Iterator<Item = Node<'t>> + Clone,
     ) -> Option<Node<'t>> {
-        if let Some(stray) = nodes.clone().find(|node| node.rule() == Rule::stray) {
-            self.not_a_formula(stray, "a formula in parentheses");
-            return None;
+        if let stray @ Some(_) = nodes.clone().find(|node| node.rule() == Rule::stray) {
+            return stray;
         }
         let keyword = Quoted(owner.text(self.sources));
         self.report.add(match (nodes.next(), nodes.next()) {

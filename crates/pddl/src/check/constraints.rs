@@ -120,7 +120,7 @@ impl Checker<'_> {
         let (keyword, span) = node.keyword();
         match (node.rule(), feature(keyword, Place::Condition)) {
             _ if self.report.is_full() => {}
-            (Rule::stray, _) => self.not_a_formula(node, "a constraint in parentheses"),
+            (Rule::stray, _) => self.not_a_list(node, "a constraint"),
             (Rule::atom, _) if MODALITIES.contains(&keyword) => {
                 self.not_a_predicate(node, Place::Condition)
             }

@@ -61,11 +61,11 @@ impl Checker<'_> {
     /// Marks the functions that change, and decides whether `total-cost` is one of them.
     pub(super) fn settle_functions(&mut self) {
         let Model { actions, functions, .. } = &mut self.model;
-        each_effect(actions, |effect| {
+        for effect in actions.iter().flat_map(Action::all_effects) {
             if let Effect::Update(update) = effect {
                 functions[update.function].is_fluent = true;
             }
-        });
+        }
         if self.is_classical() {
             self.negative_costs();
         } else if let Some(span) = self.irregular_cost() {
@@ -93,32 +93,35 @@ impl Checker<'_> {
     }
 
     /// An action cost that depends on the state or may be negative.
-    fn irregular_cost(&mut self) -> Option<Span> {
-        let Model { actions, functions, values, .. } = &mut self.model;
+    fn irregular_cost(&self) -> Option<Span> {
+        let Model { functions, values, .. } = &self.model;
         let is_price = |(function, values): (&Function, &Values)| {
             !function.is_fluent && values.numbers.iter().all(|&value| value >= Number::ZERO)
         };
-        let prices: Vec<_> = functions.iter().zip(&*values).map(is_price).collect();
-        let mut irregular = None;
-        each_effect(actions, |effect| match effect {
-            Effect::Cost(amount, span) if !is_regular(amount, &prices) => irregular = Some(*span),
-            _ => {}
-        });
-        irregular
+        let prices: Vec<_> = functions.iter().zip(values).map(is_price).collect();
+        self.model.effects().find_map(|effect| match effect {
+            Effect::Cost(amount, span) if !is_regular(amount, &prices) => Some(*span),
+            _ => None,
+        })
     }
 
     fn costs_to_updates(&mut self, function: FunctionId) {
         let Model { actions, functions, metric, .. } = &mut self.model;
-        each_effect(actions, |effect| {
-            if let Effect::Cost(amount, span) = effect {
-                let (operator, amount, span) = (Some(Arithmetic::Add), amount.clone(), *span);
-                let update = Update { operator, function, terms: Vec::new(), amount, span };
-                *effect = Effect::Update(update.into());
+        for action in actions {
+            action.rewrite_effects(|effect, list| {
+                let Effect::Cost(amount, span) = effect else { return list.push(effect) };
+                let (operator, terms) = (Some(Arithmetic::Add), Terms::default());
+                list.push(Effect::Update(
+                    Update { operator, function, terms, amount, span }.into(),
+                ));
                 functions[function].is_fluent = true;
-            }
-        });
+            });
+        }
         if let Some(Metric { expression, initial, span, .. }) = metric {
-            replace_total_cost(expression, &Expression::Function(function, Vec::new(), *span));
+            replace_total_cost(
+                expression,
+                &Expression::Function(function, Terms::default(), *span),
+            );
             *initial = Number::ZERO;
         }
     }
@@ -151,22 +154,6 @@ impl Checker<'_> {
             for (&cost, &span) in rows.filter(|(cost, _)| *cost.0.numer() < 0).take(MAX_ERRORS + 1)
             {
                 self.report.add(error(cost, span).label(effect, "it is used as a cost here"));
-            }
-        }
-    }
-}
-
-/// Visits every effect that holds no others.
-pub fn each_effect(actions: &mut IndexVec<ActionId, Action>, mut visit: impl FnMut(&mut Effect)) {
-    let mut pending: Vec<_> = actions.iter_mut().map(|action| &mut action.effects).collect();
-    while let Some(effects) = pending.pop() {
-        for effect in effects {
-            match effect {
-                Effect::When(_, inner) | Effect::Forall(_, inner) => pending.push(inner),
-                Effect::Choice(alternatives, _) => {
-                    pending.extend(alternatives.iter_mut().map(|one| &mut one.effects));
-                }
-                _ => visit(effect),
             }
         }
     }

@@ -40,7 +40,7 @@ impl Checker<'_> {
                 Some(Effect::Forall(variables, effects))
             }
             _ => {
-                self.not_a_formula(node, "an effect in parentheses");
+                self.not_a_list(node, "an effect");
                 None
             }
         }
@@ -91,7 +91,7 @@ impl Checker<'_> {
                 self.costs.note(&expression, amount.span(), span);
                 return Some(Effect::Cost(expression, span));
             }
-            Fluent::TotalCost => (self.total_cost(target.span()), Vec::new()),
+            Fluent::TotalCost => (self.total_cost(target.span()), Terms::default()),
             Fluent::Function(function, terms) => (function, terms),
         };
         Some(Effect::Update(Update { operator, function, terms, amount: expression, span }.into()))
@@ -102,7 +102,7 @@ impl Checker<'_> {
         let [operand] = self.operands(node, "(not (ATOM))")?;
         match operand.rule() {
             Rule::atom | Rule::compound => return self.basic_atom(operand, place),
-            Rule::stray => self.not_a_formula(operand, "an atom in parentheses"),
+            Rule::stray => self.not_a_list(operand, "an atom"),
             _ => {
                 let error = unexpected(operand.written(), operand.span(), "an atom");
                 self.report.add(error.help("here `not` makes one atom false: give each its own"));

@@ -11,7 +11,7 @@ const OTHER_OPERATIONS: [&str; 10] =
 pub enum Fluent {
     /// `total-cost`, as long as it is only a sum of action costs.
     TotalCost,
-    Function(FunctionId, Vec<Term>),
+    Function(FunctionId, Terms),
 }
 
 impl Checker<'_> {
@@ -27,7 +27,7 @@ impl Checker<'_> {
             _ => {
                 let (function, terms) = match self.fluent(node)? {
                     Fluent::TotalCost if self.is_in_metric => return Some(Expression::TotalCost),
-                    Fluent::TotalCost => (self.total_cost(node.span()), Vec::new()),
+                    Fluent::TotalCost => (self.total_cost(node.span()), Terms::default()),
                     Fluent::Function(function, terms) => (function, terms),
                 };
                 self.costs.read.insert(function);

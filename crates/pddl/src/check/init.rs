@@ -97,7 +97,7 @@ impl Checker<'_> {
             }
             Rule::all_facts => node.children().for_each(|child| self.fact(child, denials)),
             Rule::value => _ = self.value(node),
-            _ => self.not_a_formula(node, "a fact in parentheses"),
+            _ => self.not_a_list(node, "a fact"),
         }
     }
 
@@ -170,8 +170,7 @@ impl Checker<'_> {
             for (objects, &span) in facts.iter().zip(&facts.spans) {
                 self.budget.tick(30)?;
                 if let Some(&denial) = denied.get(objects).filter(|_| !self.report.is_full()) {
-                    let fact =
-                        self.model.ground_text(&self.model.predicates[predicate].name, objects);
+                    let fact = self.model.atom_text(predicate, objects);
                     let message =
                         format!("{} is both true and false in the initial state", Quoted(&fact));
                     let error = Diagnostic::error("contradictory-init", message);
@@ -204,9 +203,7 @@ impl Checker<'_> {
                     let [again, first] =
                         [row, *first.get() as usize].map(|at| (numbers[at], spans[at]));
                     if again.0 != first.0 && !self.report.is_full() {
-                        let term = self
-                            .model
-                            .ground_text(&self.model.functions[function].name, tuple(row));
+                        let term = self.model.function_text(function, tuple(row));
                         self.report.add(two_values(&term, again, first));
                     }
                 }
@@ -223,10 +220,7 @@ impl Checker<'_> {
 
 /// The objects among `terms`; outside a formula there are no variables.
 fn ground(terms: &[Term]) -> Vec<ObjectId> {
-    terms
-        .iter()
-        .filter_map(|term| if let Term::Object(id) = term { Some(*id) } else { None })
-        .collect()
+    terms.iter().filter_map(|term| term.object()).collect()
 }
 
 fn two_values(term: &str, again: (Number, Span), first: (Number, Span)) -> Diagnostic {

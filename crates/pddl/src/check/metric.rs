@@ -105,19 +105,15 @@ impl Checker<'_> {
         else {
             return;
         };
-        let mut assigned = FxHashSet::default();
-        costs::each_effect(&mut self.model.actions, |effect| match effect {
-            Effect::Update(update) if update.operator.is_none() => {
-                _ = assigned.insert(update.function)
-            }
-            _ => {}
-        });
+        let assigned = |effect: &Effect| match effect {
+            Effect::Update(update) if update.operator.is_none() => Some(update.function),
+            _ => None,
+        };
+        let assigned: FxHashSet<_> = self.model.effects().filter_map(assigned).collect();
         let Model { actions, constraints, functions, metric, values, .. } = &self.model;
-        let mut pending = Vec::from_iter(metric.as_ref().map(|metric| &metric.expression));
         let mut weighs_preferences = false;
-        while let Some(expression) = pending.pop() {
+        for expression in metric.iter().flat_map(|metric| metric.expression.leaves()) {
             match *expression {
-                Expression::Binary(_, ref left, ref right) => pending.extend([&**right, left]),
                 Expression::IsViolated(_) => weighs_preferences = true,
                 Expression::Function(id, _, span)
                     if values[id].numbers.is_empty()

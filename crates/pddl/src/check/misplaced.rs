@@ -189,6 +189,13 @@ impl Checker<'_> {
         self.report.add(error);
     }
 
+    /// Reports a `stray` where `what` belongs. Only a bare word is told that it lacks parentheses.
+    #[cold]
+    pub(super) fn not_a_list(&mut self, node: Node, what: &str) {
+        let hint = if node.text().starts_with('(') { "" } else { " in parentheses" };
+        self.not_a_formula(node, &format!("{what}{hint}"));
+    }
+
     /// Reports a `stray` where a list was `expected`.
     #[cold]
     pub(super) fn not_a_formula(&mut self, node: Node, expected: &str) {
@@ -208,6 +215,9 @@ impl Checker<'_> {
                 .nth(1)
                 .is_some_and(|word| self.is_function(word.text));
             Some(String::from(match (is_numeric, self.role) {
+                (true, Role::Domain) if head == "=" => {
+                    "`=` only compares: to set a function, write `assign` in its place"
+                }
                 (true, Role::Domain) => {
                     "an effect changes a function with `assign`, `increase` or `decrease`"
                 }

@@ -115,7 +115,7 @@ impl<'a> Checker<'a> {
             domain_name: domain.name.clone(),
             problem_name: String::new(),
             types: index_vec![object],
-            objects: IndexVec::new(),
+            objects: Objects::new(),
             predicates: IndexVec::new(),
             functions: IndexVec::new(),
             actions: IndexVec::new(),
@@ -168,8 +168,8 @@ impl<'a> Checker<'a> {
             preferences.iter_enumerated().map(|(id, name)| (name.clone(), id)).collect();
         self.costs.declaration = metric.as_ref().map(|metric| metric.span);
         self.costs.initial = metric.as_ref().map(|metric| (metric.initial, metric.span));
-        let hash_of = |&id: &ObjectId| hash(&*objects[id].name);
-        for id in objects.indices() {
+        let hash_of = |&id: &ObjectId| hash(&objects[id]);
+        for id in objects.ids() {
             self.budget.tick(30)?;
             self.object_ids.insert_unique(hash_of(&id), id, hash_of);
         }

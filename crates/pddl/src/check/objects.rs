@@ -5,6 +5,9 @@ use hashbrown::hash_table::Entry;
 use super::types::{OBJECT, Sort};
 use super::*;
 
+/// What the tables take for one object, beside its name.
+const BYTES_PER_OBJECT: usize = 20;
+
 /// The names since the last `- type`.
 #[derive(Default)]
 struct Pending {
@@ -22,10 +25,11 @@ impl Checker<'_> {
         let count: usize = definition.sections(kind).map(|section| section.items[0]).sum();
         // Growing a huge table would take too long between two looks at the budget.
         let count = count.min(MAX_OBJECTS);
-        self.budget.reserve(count * size_of::<Object>())?;
-        self.model.objects.raw.reserve_exact(count);
+        let letters = definition.sections(kind).map(|section| section.body.range().len()).sum();
+        self.budget.reserve(count * BYTES_PER_OBJECT + letters)?;
+        self.model.objects.reserve(count, letters);
         self.sorts.of_object.raw.reserve_exact(count);
-        self.object_ids.reserve(count, |&id| hash(&*self.model.objects[id].name));
+        self.object_ids.reserve(count, |&id| hash(&self.model.objects[id]));
         for section in definition.sections(kind) {
             let mut pending = Pending::default();
             self.each_item(Rule::names, section.windows(), |this, item| match item.rule() {
@@ -41,7 +45,7 @@ impl Checker<'_> {
     /// The object called `name`.
     #[inline]
     pub(super) fn object(&self, name: &str) -> Option<ObjectId> {
-        self.object_ids.find(hash(name), |&id| &*self.model.objects[id].name == name).copied()
+        self.object_ids.find(hash(name), |&id| &self.model.objects[id] == name).copied()
     }
 
     fn declare_object(&mut self, node: Node, pending: &mut Pending) {
@@ -51,11 +55,11 @@ impl Checker<'_> {
         if objects.len() == MAX_OBJECTS {
             return self.report.limit(span, format!("there are more than {MAX_OBJECTS} objects"));
         }
-        let is_it = |&id: &ObjectId| &*objects[id].name == name;
-        match self.object_ids.entry(hash(name), is_it, |&id| hash(&*objects[id].name)) {
+        let is_it = |&id: &ObjectId| &objects[id] == name;
+        match self.object_ids.entry(hash(name), is_it, |&id| hash(&objects[id])) {
             Entry::Occupied(known) => pending.repeats.push((*known.get(), span)),
             Entry::Vacant(slot) => {
-                let id = objects.push(Object { name: name.into(), span });
+                let id = objects.declare(name, span);
                 slot.insert(id);
                 pending.last = Some(id);
                 pending.namesakes.extend(after.map(|(_, ty)| (id, ty)));
@@ -65,17 +69,19 @@ impl Checker<'_> {
 
     /// Reports `a truck` or `a- truck`, where `a - truck` was probably meant.
     fn missing_dash(&mut self, namesake: ObjectId) {
-        let (before, ty) = (&self.model.objects[namesake - 1], &self.model.objects[namesake]);
-        let stem = before.name.trim_end_matches('-');
-        let severity = if stem == &*before.name {
+        let objects = &self.model.objects;
+        let (before, ty) = (&objects[namesake - 1], &objects[namesake]);
+        let stem = before.trim_end_matches('-');
+        let severity = if stem == before {
             Severity::Warning
         } else {
             self.report.silence("object", stem);
             Severity::Error
         };
-        let message = format!("{} is a type, but here it declares an object", Quoted(&ty.name));
-        let finding = Diagnostic::new(severity, "missing-dash", message).label(ty.span, "");
-        self.report.add(finding.help(format!("write `{stem} - {}`, with spaces", ty.name)));
+        let message = format!("{} is a type, but here it declares an object", Quoted(ty));
+        let finding =
+            Diagnostic::new(severity, "missing-dash", message).label(objects.span(namesake), "");
+        self.report.add(finding.help(format!("write `{stem} - {ty}`, with spaces")));
     }
 
     fn type_objects(&mut self, of_type: Node, pending: &mut Pending) {
@@ -105,8 +111,9 @@ impl Checker<'_> {
             }
         }
         for (id, span) in pending.repeats.drain(..) {
-            let (first, object) = (self.sorts.of_object[id], &self.model.objects[id]);
-            let twice = || duplicate("duplicate-object", "object", &object.name, span, object.span);
+            let (first, objects) = (self.sorts.of_object[id], &self.model.objects);
+            let twice =
+                || duplicate("duplicate-object", "object", &objects[id], span, objects.span(id));
             if self.sorts.is_within(sort, first) {
                 self.sorts.of_object[id] = sort;
             } else if !self.sorts.is_within(first, sort) {

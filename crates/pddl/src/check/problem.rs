@@ -91,14 +91,20 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// One conjunct of a long goal. Most are flat atoms, which take the shortcut of `:init`.
+    /// One conjunct of a long goal. Most are flat literals, which take the shortcut of `:init`.
     fn conjunct(&mut self, node: Node, objects: &mut Vec<ObjectId>) -> Option<Condition> {
-        if node.rule() != Rule::flat_fact {
-            return self.hard_goal(node);
-        }
-        let Some(predicate) = self.flat_atom(node, objects) else {
-            return self.hard_goal(node.reparse(Rule::goal).root().head());
+        let literal = match node.rule() {
+            Rule::flat_fact => self.flat_condition(node, objects),
+            Rule::flat_not => self
+                .flat_condition(node.head(), objects)
+                .map(|atom| Condition { formula: Formula::Not(atom.into()), span: node.span() }),
+            _ => return self.hard_goal(node),
         };
+        literal.or_else(|| self.hard_goal(node.reparse(Rule::goal).root().head()))
+    }
+
+    fn flat_condition(&self, node: Node, objects: &mut Vec<ObjectId>) -> Option<Condition> {
+        let predicate = self.flat_atom(node, objects)?;
         let (terms, span) = (objects.iter().copied().map(Term::Object).collect(), node.span());
         Some(Condition { formula: Formula::Atom(Atom { predicate, terms, span }), span })
     }

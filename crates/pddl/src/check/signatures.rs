@@ -28,18 +28,11 @@ impl Checker<'_> {
         let parameters = self.parameters(signature);
         if let Some(&known) = self.predicate_ids.get(name.text()) {
             let first = &self.model.predicates[known];
-            return self.report.add(redeclared(
-                "predicate",
-                name,
-                &parameters,
-                &first.parameters,
-                first.span,
-            ));
+            let finding = redeclared("predicate", name, &parameters, &first.parameters, first.span);
+            return self.report.add(finding);
         }
-        self.model.init.push(Tuples { arity: parameters.len(), ..Tuples::default() });
-        let predicate =
-            Predicate { name: name.text().into(), parameters, stratum: None, span: name.span() };
-        self.predicate_ids.insert(name.text().into(), self.model.predicates.push(predicate));
+        let id = self.model.add_predicate(name.text().into(), parameters, name.span());
+        self.predicate_ids.insert(name.text().into(), id);
     }
 
     pub(super) fn functions(&mut self, domain: &Definition) -> Result<(), Stop> {
@@ -60,13 +53,8 @@ impl Checker<'_> {
         }
         if let Some(&known) = self.function_ids.get(name.text()) {
             let first = &self.model.functions[known];
-            return self.report.add(redeclared(
-                "function",
-                name,
-                &parameters,
-                &first.parameters,
-                first.span,
-            ));
+            let finding = redeclared("function", name, &parameters, &first.parameters, first.span);
+            return self.report.add(finding);
         }
         self.add_function(name.text(), parameters, name.span());
     }
@@ -77,7 +65,7 @@ impl Checker<'_> {
         parameters: Vec<Variable>,
         span: Span,
     ) -> FunctionId {
-        let arguments = Tuples { arity: parameters.len(), ..Tuples::default() };
+        let arguments = Tuples::new(parameters.len());
         self.model.values.push(Values { arguments, numbers: Vec::new() });
         let function = Function { name: name.into(), parameters, is_fluent: false, span };
         let id = self.model.functions.push(function);

@@ -279,12 +279,6 @@ impl Checker<'_> {
         self.sorts.of_object = narrowest.iter().map(sort).collect();
         Ok(())
     }
-
-    /// Types as PDDL writes them.
-    pub(super) fn types_text(&self, types: &[TypeId]) -> String {
-        let names: Vec<_> = types.iter().map(|&ty| &*self.model.types[ty].name).collect();
-        if let [only] = names[..] { only.into() } else { format!("(either {})", names.join(" ")) }
-    }
 }
 
 /// An error for a `- type` that follows no name.

@@ -15,7 +15,7 @@ pub fn shape(model: &Model) -> String {
 
 fn members(model: &Model, ty: &str) -> Vec<String> {
     let ty = model.types.iter().find(|candidate| candidate.name == ty).unwrap();
-    ty.objects.iter().map(|&object| model.objects[object].name.to_string()).collect()
+    ty.objects.iter().map(|&object| model.objects[object].to_string()).collect()
 }
 
 #[test]
@@ -36,6 +36,38 @@ fn the_sample_is_read_as_written() {
         [Effect::Delete(_), Effect::Add(_), Effect::Cost(..)]
     ));
     assert_eq!(model.metric.as_ref().unwrap().initial, Number::ZERO);
+}
+
+#[test]
+fn each_object_knows_its_place() {
+    let run = Run::new(DOMAIN, PROBLEM.to_uppercase());
+    let mut objects = run.model().objects.clone();
+    for id in objects.ids() {
+        assert_eq!(objects.span(id).text(&run.sources).to_lowercase(), objects[id]);
+    }
+    let added = objects.push("latecomer");
+    assert_eq!((&objects[added], objects.span(added).text(&run.sources)), ("latecomer", ""));
+}
+
+#[test]
+fn walks_follow_the_text() {
+    let (a, b, c) = ("(van-at ?to)", "(van-at depot)", "(van-at ?from)");
+    let effect = format!(
+        "(when (and (imply {a} (not {b})) (and (and) {c})) (oneof (and {c} {b}) (and) {a}))"
+    );
+    let run = Run::edited(a, &effect);
+    let (action, text) = (&run.model().actions[0], |atom: &Atom| atom.span.text(&run.sources));
+    let adds = action.all_effects().filter_map(|effect| match effect {
+        Effect::Add(atom) => Some(text(atom)),
+        _ => None,
+    });
+    assert_eq!(adds.collect::<Vec<_>>(), [c, b, a]);
+    let guard = action.conditions().last().unwrap();
+    assert_eq!(guard.parts().filter_map(Condition::atom).map(text).collect::<Vec<_>>(), [a, b, c]);
+    assert_eq!(
+        guard.conjuncts().map(|part| part.atom().map(text)).collect::<Vec<_>>(),
+        [None, Some(c)]
+    );
 }
 
 #[test]

@@ -35,17 +35,19 @@ fn windows_lose_nothing() {
 
 #[test]
 fn a_long_goal_means_what_a_short_one_does() {
-    let parts = "(lies bill depot) (EMPTY) () (and) (= bill crate) (< 1 2) (not (loaded bill)) ";
+    let parts = "(lies bill depot) (EMPTY) () (and) (= bill crate) (< 1 2) (not (loaded bill)) (not (= bill crate)) (not ()) (not (empty) ) ";
     let goal = |count| {
         let run = Run::edited("(lies bill depot)", &parts.repeat(count));
         let mut model = run.model().clone();
         let Formula::And(parts) = &mut model.goal.condition.formula else { panic!() };
-        parts.truncate(7);
+        parts.truncate(10);
         shape(&model)
     };
     assert_eq!(goal(1000), goal(1));
-    let wrong = format!("{}(lies depot bill)", parts.repeat(1000));
-    assert_eq!(Run::edited("(lies bill depot)", &wrong).codes(), ["wrong-type"]);
+    for wrong in ["(lies depot bill)", "(not (lies depot bill))"] {
+        let goal = parts.repeat(1000) + wrong;
+        assert_eq!(Run::edited("(lies bill depot)", &goal).codes(), ["wrong-type"]);
+    }
 }
 
 #[test]

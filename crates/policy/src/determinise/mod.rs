@@ -35,36 +35,19 @@ pub struct Origin {
 
 /// The place of the first `oneof` or `probabilistic` effect, if there is one.
 pub fn first_choice(model: &Model) -> Option<Span> {
-    choices(model).first().map(|&(_, span)| span)
+    choices(model).next().map(|(_, span)| span)
 }
 
 /// Whether some effect is `probabilistic`.
 pub fn is_probabilistic(model: &Model) -> bool {
-    choices(model).iter().any(|(among, _)| among.iter().any(|one| one.probability.is_some()))
+    choices(model).any(|(among, _)| among.iter().any(|one| one.probability.is_some()))
 }
 
-fn choices(model: &Model) -> Vec<(&[Alternative], Span)> {
-    let mut choices = Vec::new();
-    for action in &model.actions {
-        walk(&action.effects, &mut |effect| {
-            if let Effect::Choice(alternatives, span) = effect {
-                choices.push((&alternatives[..], *span));
-            }
-        });
-    }
-    choices
-}
-
-/// Visits every effect, outer ones first.
-fn walk<'a>(effects: &'a [Effect], visit: &mut impl FnMut(&'a Effect)) {
-    for effect in effects {
-        visit(effect);
-        match effect {
-            Effect::When(_, inner) | Effect::Forall(_, inner) => walk(inner, visit),
-            Effect::Choice(among, _) => among.iter().for_each(|one| walk(&one.effects, visit)),
-            _ => {}
-        }
-    }
+fn choices(model: &Model) -> impl Iterator<Item = (&[Alternative], Span)> {
+    model.effects().filter_map(|effect| match effect {
+        Effect::Choice(alternatives, span) => Some((&alternatives[..], *span)),
+        _ => None,
+    })
 }
 
 /// The determinisation in which each choice turns out in its likeliest way, or else in its first.
@@ -92,10 +75,9 @@ pub fn all_outcomes(mut model: Model) -> Determinised {
     let actions = std::mem::take(&mut model.actions);
     let mut result = Determinised { model, origins: Vec::new(), coins: Vec::new() };
     for (id, action) in actions.iter_enumerated() {
-        let mut written = 0;
-        walk(&action.effects, &mut |effect| {
-            written += if let Effect::Choice(among, _) = effect { among.len() } else { 0 };
-        });
+        let alternatives =
+            |effect: &Effect| if let Effect::Choice(among, _) = effect { among.len() } else { 0 };
+        let written: usize = action.all_effects().map(alternatives).sum();
         let multiply = product(&action.effects) <= MAX_PRODUCT.max(written);
         let mut splitter = Splitter { result: &mut result, id, action, bound: Vec::new() };
         let outcomes = splitter.outcomes(&action.effects, multiply);
@@ -213,7 +195,7 @@ impl Splitter<'_> {
         let name = format!("{}_coin-{}", self.action.name, coins.len());
         let parameters: Vec<_> =
             self.bound.iter().map(|&variable| self.action.variables[variable].clone()).collect();
-        let predicate = add_predicate(model, name.clone(), parameters.clone(), span);
+        let predicate = model.add_predicate(name.clone(), parameters.clone(), span);
         let terms = (0..parameters.len()).map(VariableId::new).map(Term::Variable).collect();
         let atom = Atom { predicate, terms, span };
         for (verb, effect) in [("set", Effect::Add(atom.clone())), ("clear", Effect::Delete(atom))]
@@ -231,17 +213,6 @@ impl Splitter<'_> {
         }
         Atom { predicate, terms: self.bound.iter().copied().map(Term::Variable).collect(), span }
     }
-}
-
-/// Declares a predicate that is false everywhere at first.
-pub(crate) fn add_predicate(
-    model: &mut Model,
-    name: String,
-    parameters: Vec<Variable>,
-    span: Span,
-) -> PredicateId {
-    model.init.push(Tuples { arity: parameters.len(), ..Tuples::default() });
-    model.predicates.push(Predicate { name, parameters, stratum: None, span })
 }
 
 fn probabilities(among: &[Alternative]) -> impl Iterator<Item = f64> {

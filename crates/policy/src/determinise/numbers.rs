@@ -4,8 +4,6 @@
 
 use shakey_pddl::*;
 
-use super::walk;
-
 /// Something that cannot be combined with uncertain outcomes, in the plural, and its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Unsupported(pub &'static str, pub Span);
@@ -139,34 +137,16 @@ fn check(model: &Model) -> Result<(), Unsupported> {
         let what = if preference.is_some() { "preferences" } else { "trajectory constraints" };
         return Err(Unsupported(what, *span));
     }
-    let mut conditions = vec![&model.goal.condition];
-    conditions.extend(model.rules.iter().map(|rule| &rule.body));
-    let mut updates = Vec::new();
-    for action in &model.actions {
-        if let Some(preference) = action.preferences.first() {
-            return Err(Unsupported("preferences", preference.condition.span));
-        }
-        conditions.push(&action.precondition);
-        walk(&action.effects, &mut |effect| match effect {
-            Effect::When(condition, _) => conditions.push(condition),
-            Effect::Update(update) => updates.push(update),
-            _ => {}
-        });
+    if let Some(preference) = model.actions.iter().flat_map(|action| &action.preferences).next() {
+        return Err(Unsupported("preferences", preference.condition.span));
     }
-    while let Some(Condition { formula, span }) = conditions.pop() {
-        match formula {
-            Formula::Compare(_, sides) if sides.iter().any(|side| reads_fluent(model, side)) => {
-                return Err(Unsupported("conditions on numeric fluents", *span));
-            }
-            Formula::Atom(_) | Formula::Equal(..) | Formula::Compare(..) => {}
-            Formula::And(parts) | Formula::Or(parts) => conditions.extend(parts),
-            Formula::Imply(premise, conclusion) => conditions.extend([&**premise, conclusion]),
-            Formula::Not(inner) | Formula::Exists(_, inner) | Formula::Forall(_, inner) => {
-                conditions.push(inner);
-            }
+    for part in model.conditions().flat_map(Condition::parts) {
+        if part.sides().iter().any(|side| reads_fluent(model, side)) {
+            return Err(Unsupported("conditions on numeric fluents", part.span));
         }
     }
-    for update in updates {
+    for effect in model.effects() {
+        let Effect::Update(update) = effect else { continue };
         if !matches!(update.operator, Some(Arithmetic::Add | Arithmetic::Subtract)) {
             return Err(Unsupported("effects that assign or scale a fluent", update.span));
         } else if reads_fluent(model, &update.amount) {
@@ -177,9 +157,5 @@ fn check(model: &Model) -> Result<(), Unsupported> {
 }
 
 fn reads_fluent(model: &Model, expression: &Expression) -> bool {
-    match expression {
-        Expression::Function(function, ..) => model.functions[*function].is_fluent,
-        Expression::Binary(_, a, b) => reads_fluent(model, a) || reads_fluent(model, b),
-        _ => false,
-    }
+    expression.functions().any(|function| model.functions[function].is_fluent)
 }

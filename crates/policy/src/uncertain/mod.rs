@@ -171,9 +171,9 @@ fn require_sole_condition(action: &mut shakey_pddl::Action) {
 /// nothing, nor strengthens the precondition of one that does something only now and then.
 fn mark(Determinised { model, .. }: &mut Determinised) {
     let span = model.goal.condition.span;
-    let predicate = determinise::add_predicate(model, "acted".into(), Vec::new(), span);
+    let predicate = model.add_predicate("acted".into(), Vec::new(), span);
     for action in &mut model.actions {
-        action.effects.push(Effect::Add(Atom { predicate, terms: Vec::new(), span }));
+        action.effects.push(Effect::Add(Atom { predicate, terms: Default::default(), span }));
     }
 }
 

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::{Itertools, iproduct};
-use shakey_pddl::{Atom, Formula, Model, PredicateId};
+use shakey_pddl::{Atom, Condition, Model, PredicateId};
 
-use crate::facts::{conjuncts, deletes_and_adds};
+use crate::facts::deletes_and_adds;
 
 /// A predicate and one of its argument positions.
 pub type Slot = (PredicateId, usize);
@@ -34,12 +34,7 @@ impl Habits {
             let (mut deletes, mut adds) = deletes_and_adds(action);
             deletes.truncate(MOST_EFFECTS);
             adds.truncate(MOST_EFFECTS);
-            let needs = conjuncts(&action.precondition).into_iter();
-            let needs = needs.filter_map(|need| match &need.formula {
-                Formula::Atom(atom) => Some(atom),
-                _ => None,
-            });
-            let needs = needs.collect_vec();
+            let needs = action.precondition.conjuncts().filter_map(Condition::atom).collect_vec();
             for old in &deletes {
                 for (position, term) in old.terms.iter().enumerate() {
                     let concerned = deletes.iter().chain(&adds).filter(|e| e.terms.contains(term));

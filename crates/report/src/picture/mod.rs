@@ -221,7 +221,7 @@ impl Cast<'_> {
     fn label(&self, item: Item) -> String {
         let name = match item {
             Item::World => "",
-            Item::Object(object) => &self.model.objects[object].name,
+            Item::Object(object) => &self.model.objects[object],
             Item::Implied(id) => &self.model.predicates[id].name,
         };
         clip(name, LONGEST_LABEL)

@@ -1,8 +1,8 @@
 //! News about the world.
 
-use shakey_pddl::{FileId, Object, TypeId, did_you_mean};
+use shakey_pddl::{TypeId, did_you_mean};
 
-use crate::{Diagnostic, Model, Number, Span};
+use crate::{Diagnostic, Model, Number};
 
 /// What has been seen. Whatever it does not mention stays as it was.
 ///
@@ -68,8 +68,7 @@ pub(super) fn declare(model: &mut Model, name: &str, ty: TypeId) -> Result<(), D
             Diagnostic::error("bad-name", format!("`{name}` cannot be the name of an object"));
         return Err(error.help("use letters, digits, `-` and `_`"));
     }
-    let span = Span::new(FileId::new(0), 0..0);
-    let object = model.objects.push(Object { name: name.to_ascii_lowercase().into(), span });
+    let object = model.objects.push(&name.to_ascii_lowercase());
     let mut pending = vec![ty];
     while let Some(ty) = pending.pop() {
         let ty = &mut model.types[ty];

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shakey_pddl::{Effect, Expression, FunctionId, Loaded, ObjectId, PredicateId, Quoted, Step};
-use shakey_validate::{Cause, Failure, Names, Rehearsal, Walker, leaves};
+use shakey_validate::{Cause, Failure, Names, Rehearsal, Walker};
 
 use super::observation::{declare, find_type};
 use super::{Fault, Observation};
@@ -355,9 +355,8 @@ fn build(problem: Problem, budget: &mut Budget) -> Result<Cell, Stop> {
 
 /// Whether an action's cost reads `function`.
 fn is_price(model: &Model, function: FunctionId) -> bool {
-    let reads = |leaf: &Expression| matches!(leaf, Expression::Function(id, ..) if *id == function);
-    let mut effects = model.actions.iter().flat_map(shakey_validate::effects);
-    effects.any(|effect| matches!(effect, Effect::Cost(amount, _) if leaves(amount).any(reads)))
+    let reads = |amount: &Expression| amount.functions().any(|id| id == function);
+    model.effects().any(|effect| matches!(effect, Effect::Cost(amount, _) if reads(amount)))
 }
 
 fn about(text: &str, error: Diagnostic) -> Error {

@@ -360,6 +360,7 @@ fn objective(model: &Model, maximize: bool) -> Option<FunctionId> {
 
 /// The alternatives of a `oneof` count as equally likely.
 fn probability(among: &[Alternative], one: usize) -> f64 {
+    // Quicker than `Number::to_f64`, which rounds exactly.
     let ratio = |number: Number| *number.0.numer() as f64 / *number.0.denom() as f64;
     among[one].probability.map_or(1.0 / among.len() as f64, ratio)
 }

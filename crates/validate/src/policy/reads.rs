@@ -1,7 +1,7 @@
 //! Which atoms a condition or a step can depend on. Naming too many is always safe.
 
 use fixedbitset::FixedBitSet;
-use shakey_pddl::{Condition, Effect, Formula, ObjectId, Step, Term};
+use shakey_pddl::{Condition, ObjectId, Step, Term};
 
 use super::player::Player;
 
@@ -20,18 +20,8 @@ impl Player<'_> {
     /// What decides whether `step` applies, what it does and what it costs.
     pub fn step_reads(&mut self, step: &Step) -> FixedBitSet {
         let (action, mut reads) = (&self.model.actions[step.action], FixedBitSet::new());
-        self.read_condition(&action.precondition, &step.arguments, &mut reads);
-        let mut pending: Vec<_> = action.effects.iter().collect();
-        while let Some(effect) = pending.pop() {
-            match effect {
-                Effect::When(condition, inner) => {
-                    self.read_condition(condition, &step.arguments, &mut reads);
-                    pending.extend(inner);
-                }
-                Effect::Forall(_, inner) => pending.extend(inner),
-                Effect::Choice(among, _) => pending.extend(among.iter().flat_map(|it| &it.effects)),
-                Effect::Add(_) | Effect::Delete(_) | Effect::Cost(..) | Effect::Update(_) => {}
-            }
+        for condition in action.conditions() {
+            self.read_condition(condition, &step.arguments, &mut reads);
         }
         reads
     }
@@ -42,30 +32,22 @@ impl Player<'_> {
         given: &[ObjectId],
         reads: &mut FixedBitSet,
     ) {
-        let mut pending = vec![condition];
-        while let Some(condition) = pending.pop() {
-            match &condition.formula {
-                Formula::Atom(atom) if self.is_changed[atom.predicate] => {
-                    let value = |term: &Term| match *term {
-                        Term::Object(object) => Some(object),
-                        Term::Variable(variable) => given.get(variable.index()).copied(),
-                    };
-                    let read = match atom.terms.iter().map(value).collect::<Option<Vec<_>>>() {
-                        Some(arguments) => {
-                            let atom = self.atom(atom.predicate, &arguments);
-                            self.read_as(atom)
-                        }
-                        None => atom.predicate.index(),
-                    };
-                    reads.grow_and_insert(read);
-                }
-                Formula::Atom(_) | Formula::Equal(..) | Formula::Compare(..) => {}
-                Formula::Not(inner) | Formula::Exists(_, inner) | Formula::Forall(_, inner) => {
-                    pending.push(inner);
-                }
-                Formula::And(parts) | Formula::Or(parts) => pending.extend(parts),
-                Formula::Imply(premise, conclusion) => pending.extend([&**premise, conclusion]),
+        for atom in condition.parts().filter_map(Condition::atom) {
+            if !self.is_changed[atom.predicate] {
+                continue;
             }
+            let value = |term: &Term| match *term {
+                Term::Object(object) => Some(object),
+                Term::Variable(variable) => given.get(variable.index()).copied(),
+            };
+            let read = match atom.terms.iter().map(value).collect::<Option<Vec<_>>>() {
+                Some(arguments) => {
+                    let atom = self.atom(atom.predicate, &arguments);
+                    self.read_as(atom)
+                }
+                None => atom.predicate.index(),
+            };
+            reads.grow_and_insert(read);
         }
     }
 }

@@ -35,7 +35,7 @@ impl Vocabulary {
         let predicates: Vec<_> = model.predicates.iter().map(|it| namer.fresh(&it.name)).collect();
         let functions: Vec<_> = model.functions.iter().map(|it| namer.fresh(&it.name)).collect();
         let objects: IndexVec<ObjectId, _> =
-            model.objects.iter().map(|it| object_namer.fresh(&it.name)).collect();
+            model.objects.names().map(|name| object_namer.fresh(name)).collect();
         let mut used = BTreeSet::new();
         let mut declare = |table: &mut BTreeMap<_, _>, head: String, arguments: &[ObjectId]| {
             let words: String = arguments.iter().flat_map(|&it| [" ", &objects[it]]).collect();
