@@ -147,7 +147,7 @@ impl<'p> Explorer<'_, 'p> {
         let mut patterns = Vec::new();
         let mut atom = AtomId::new(self.database.initial(Kind::Static).end);
         while atom < self.database.atom_count() {
-            budget.tick(50)?;
+            budget.tick(15)?;
             self.database.insert(atom);
             self.database.patterns(atom).clone_into(&mut patterns);
             for &pattern in patterns.iter().filter(|&&p| self.database.count(p) == 1) {
@@ -208,10 +208,13 @@ impl<'p> Explorer<'_, 'p> {
         let Rule { schema, parameters, heads, .. } = self.rules[rule];
         join.start(self.database);
         while join.next(self.database, &mut self.binding, budget)? {
-            budget.tick(10 + 5 * heads.len() as Work)?;
+            let known = self.database.atom_count();
             for head in heads {
                 self.database.intern(head, &self.binding);
             }
+            // A new atom is paid for at once, since one join can make millions before any is inserted.
+            budget
+                .tick((10 + 5 * heads.len() + 35 * (self.database.atom_count() - known)) as Work)?;
             if let Some(parameters) = parameters {
                 self.instances[schema].push(parameters.iter().map(|&slot| self.binding[slot]));
                 self.total += 1;

@@ -14,6 +14,10 @@ pub const ABSENT: u32 = u32::MAX;
 /// An array may have this many cells for each tuple in it.
 const SPARSITY: usize = 64;
 
+/// An array appears between two looks at the budget. So one with more cells than this must be no
+/// larger than the hashed form.
+const LARGE: usize = 1 << 25;
+
 /// Hashed at first, and dense from the moment that it is full enough.
 #[derive(Clone, Debug)]
 pub struct TupleMap {
@@ -69,7 +73,7 @@ impl TupleMap {
         let (arity, start) = (columns.len(), cells.len());
         cells.extend(tuple.clone().chain([ABSENT]));
         let size = columns.iter().fold(1_usize, |size, c| size.saturating_mul(c.len as usize));
-        if size > (table.len() + 16) * SPARSITY {
+        if size > ((table.len() + 16) * SPARSITY).min(LARGE.max(cells.len())) {
             let rehash = |&start: &usize| hash(cells[start..][..arity].iter().copied());
             table.insert_unique(hash(tuple), start, rehash);
             return start + arity;
