@@ -23,6 +23,13 @@ const SEGMENT_WORDS: usize = 1 << 21;
 
 /// How many slots are cleared between two looks at the budget.
 const CLEARED_AT_ONCE: usize = 1 << 15;
+
+/// A table with fewer slots is kept half empty, which shortens probes and costs a few megabytes.
+const ROOMY_BELOW: usize = 1 << 21;
+
+/// Few states lie this many slots from where their hash points.
+const GUESSED_AMONG: usize = 4;
+
 const EMPTY: u32 = 0;
 
 pub struct Registry {
@@ -79,6 +86,16 @@ impl Registry {
         self.probe(packed, hash).ok()
     }
 
+    /// The id that a state with `hash` nearly always has if it is stored, and otherwise any other.
+    /// Unlike [`Self::find`] this takes no branches, so the cache misses of many guesses overlap.
+    #[inline]
+    pub fn guess(&self, hash: u64) -> StateId {
+        let first = (hash as usize & (self.slots.len() - 1)).min(self.slots.len() - GUESSED_AMONG);
+        // Equal tags cancel, which leaves the smallest number.
+        let ids = self.slots[first..][..GUESSED_AMONG].iter();
+        ids.map(|slot| (slot ^ self.tag(hash)).wrapping_sub(1)).fold(self.len - 1, u32::min)
+    }
+
     /// Returns the state's id, and whether it is new. A new state still needs a [`Self::link`].
     #[inline]
     pub fn insert(
@@ -98,11 +115,13 @@ impl Registry {
             self.segments.push(Vec::with_capacity(self.stride * records));
         }
         let segment = &mut self.segments[(id >> self.segment_bits) as usize];
-        segment.extend_from_slice(packed);
-        segment.resize(segment.len() + self.stride - self.width, 0);
+        segment.extend(packed.iter().copied());
+        segment.push(0);
+        segment.resize(segment.len() + self.stride - self.width - 1, 0);
         self.slots[slot] = self.tag(hash) | (id + 1);
         self.len += 1;
-        if self.len() > self.slots.len() / 4 * 3 {
+        let quarters = if self.slots.len() < ROOMY_BELOW { 2 } else { 3 };
+        if self.len() > self.slots.len() / 4 * quarters {
             self.grow(budget)?;
         }
         Ok((id, true))

@@ -4,6 +4,7 @@
 //! frozen registry; one thread numbers the new ones; workers evaluate them; one thread queues
 //! them. The size of a batch never depends on the number of threads, so neither does the plan.
 
+mod narrow;
 mod parcel;
 
 use std::ops::ControlFlow;
@@ -18,6 +19,7 @@ use crate::pruning::{Stubborn, Symmetries};
 use crate::registry::{ROOT, Registry, StateId, hash};
 use crate::workers::{Workers, drive, split};
 use crate::{Answer, Instance, Note};
+use narrow::Narrow;
 use parcel::{Parcel, Tally, Worker};
 
 /// The most successors that a batch should have, so that they stay in the cache.
@@ -26,10 +28,16 @@ const BATCH_SUCCESSORS: u64 = 1 << 14;
 /// The work that a batch should not pass, so that limits are noticed soon.
 const BATCH_WORK: Work = 10_000_000;
 
+/// After this many expansions, a search is likely to repay the tables of [`Narrow`].
+const TABULATE_AT: u64 = 500;
+
+/// The estimate of a state that no heuristic has judged.
+const UNGUIDED: Estimate = Estimate::Finite(0);
+
 /// Which node comes next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
-    /// The oldest: finds a shortest plan.
+    /// The oldest, whatever the guide says: finds a shortest plan.
     BreadthFirst,
     /// The lowest h.
     Greedy,
@@ -59,6 +67,7 @@ pub fn search(
     budget: &mut Budget,
 ) -> Answer {
     let (heuristic, landmarks) = match guide {
+        _ if order == Order::BreadthFirst => (None, None),
         Guide::Heuristic(heuristic) => (Some(heuristic), None),
         Guide::Landmarks(landmarks) => (None, Some(landmarks)),
     };
@@ -72,6 +81,7 @@ pub(crate) struct Search<'a> {
     order: Order,
     pruning: Pruning<'a>,
     tracker: Option<Tracker<'a>>,
+    narrow: Option<Narrow>,
     pub(crate) registry: Registry,
     open: Open<StateId>,
     /// Nodes queued under an earlier heuristic, to be evaluated again when their turn comes.
@@ -106,12 +116,13 @@ impl<'a> Search<'a> {
             order,
             pruning,
             tracker: landmarks.map(Tracker::new),
+            narrow: None,
             registry,
             open: Open::default(),
             outdated: Open::default(),
             closed: None,
             parents: Vec::new(),
-            fresh: Vec::from_iter(instance.is_within_bound(0).then_some((ROOT, Estimate::DeadEnd))),
+            fresh: Vec::from_iter(instance.is_within_bound(0).then_some((ROOT, UNGUIDED))),
             tally: Tally::default(),
             evaluated: 0,
             evaluation_work: 0,
@@ -242,7 +253,7 @@ impl<'a> Search<'a> {
                 matches!(self.order, Order::Weighted(_)) && self.key(id, key.1 as Cost) != key;
             match (is_superseded, is_outdated) {
                 (true, _) => {}
-                (false, true) => self.fresh.push((id, Estimate::DeadEnd)),
+                (false, true) => self.fresh.push((id, UNGUIDED)),
                 (false, false) => self.parents.push(id),
             }
         }
@@ -291,6 +302,9 @@ impl<'a> Search<'a> {
         if is_tried && 5 * self.tally.generated > 4 * self.tally.applicable {
             self.pruning.stubborn = None;
         }
+        if (self.tally.expanded - tally.expanded..self.tally.expanded).contains(&TABULATE_AT) {
+            self.narrow = Narrow::new(self.instance.space);
+        }
         self.register(parcels, budget)?;
         Ok(None)
     }
@@ -306,7 +320,7 @@ impl<'a> Search<'a> {
                 if is_new || reopens && child.g < self.registry.g(id) {
                     self.registry.link(id, child.parent, child.g);
                     if is_new || (id as usize) < first_new {
-                        self.fresh.push((id, Estimate::DeadEnd));
+                        self.fresh.push((id, UNGUIDED));
                         has_repeats |= !is_new;
                     }
                 }

@@ -4,7 +4,7 @@ use shakey_budget::Work;
 use shakey_heuristics::Evaluator;
 use shakey_task::{OpId, PathCost, State};
 
-use super::Search;
+use super::{Narrow, Search};
 use crate::pruning::Scratch;
 use crate::registry::{StateId, hash};
 
@@ -62,6 +62,8 @@ pub(super) struct Child {
     op: OpId,
     /// Where its packed state starts in the parcel's words.
     start: u32,
+    /// The stored state that it is most likely to be.
+    guess: StateId,
 }
 
 impl Parcel {
@@ -70,72 +72,107 @@ impl Parcel {
         &self.words[child.start as usize..][..width]
     }
 
-    /// Generates the successors of the parents, up to the first goal state, and keeps those that
-    /// are new or newly cheaper.
+    /// Generates the successors of the parents, up to the first goal state, and drops nearly all
+    /// that are neither new nor newly cheaper.
     pub(super) fn generate(&mut self, search: &Search, worker: &mut Worker) {
         let Search { instance, registry, pruning, .. } = search;
-        let Worker { state, ops, scratch, .. } = worker;
-        let (space, width) = (instance.space, instance.space.layout.stored_width());
+        let space = instance.space;
+        let is_pruned = pruning.symmetries.is_some() || pruning.stubborn.is_some();
+        let narrow = search.narrow.as_ref().filter(|_| !is_pruned);
         self.children.clear();
         self.words.clear();
-        let mut tally = Tally::default();
-        self.goal = None;
-        for &parent in &self.parents {
-            space.load(state, registry.packed(parent));
-            if instance.is_goal(state) {
+        (self.tally, self.goal) = (Tally::default(), None);
+        for index in 0..self.parents.len() {
+            let parent = self.parents[index];
+            let mut state = registry.packed(parent);
+            if narrow.is_none() {
+                space.load(&mut worker.state, state);
+                state = &worker.state;
+            }
+            if instance.goal_test.holds(state) {
                 if search.closed.is_none() {
                     self.goal = Some(parent);
                     break;
                 }
-                tally.goals += 1;
+                self.tally.goals += 1;
             }
-            tally.work += space.applicable(state, ops);
-            tally.applicable += ops.len() as u64;
-            if let Some(stubborn) = pruning.stubborn {
-                stubborn.prune(state, ops, scratch, &mut tally.work);
-            }
-            (tally.expanded, tally.generated) =
-                (tally.expanded + 1, tally.generated + ops.len() as u64);
-            let parent_g = registry.g(parent);
-            for &op in ops.iter() {
-                let g = parent_g + PathCost::from(space.cost(state, op));
-                if instance.is_within_bound(g) {
-                    let start = self.words.len();
-                    self.words.extend(state.packed().iter().copied());
-                    let child = &mut self.words[start..];
-                    space.apply(state, op, child);
-                    if let Some(symmetries) = pruning.symmetries {
-                        symmetries.canonicalise_successor(
-                            space,
-                            state,
-                            op,
-                            child,
-                            scratch,
-                            &mut tally.work,
-                        );
-                    }
-                    self.children.push(Child {
-                        hash: hash(child),
-                        g,
-                        parent,
-                        op,
-                        start: start as u32,
-                    });
-                }
+            self.tally.expanded += 1;
+            match narrow {
+                Some(narrow) => self.expand_narrow(parent, narrow, search, state[0]),
+                None => self.expand(parent, search, worker),
             }
         }
-        tally.work +=
-            tally.expanded * (40 + space.load_work()) + tally.generated * (15 + space.apply_work());
-        self.tally = tally;
+        self.tally.work += self.tally.expanded * (40 + space.load_work())
+            + self.tally.generated * (15 + space.apply_work());
 
-        registry.prefetch(self.children.iter().map(|child| child.hash));
-        self.children.retain(|child| {
-            let known = registry.find(&self.words[child.start as usize..][..width], child.hash);
-            known.is_none_or(|id| search.reopens() && child.g < registry.g(id))
-        });
-        // Sorting the few that are left gives the operators' natural order at little cost.
-        for siblings in self.children.chunk_by_mut(|a, b| a.parent == b.parent) {
-            siblings.sort_unstable_by_key(|child| child.op);
+        match space.layout.stored_width() {
+            1 => self.drop_known(search, 1),
+            width => self.drop_known(search, width),
         }
+        // Sorting the few that are left gives the operators' natural order at little cost.
+        if narrow.is_none() {
+            for siblings in self.children.chunk_by_mut(|a, b| a.parent == b.parent) {
+                siblings.sort_unstable_by_key(|child| child.op);
+            }
+        }
+    }
+
+    #[inline]
+    fn expand(&mut self, parent: StateId, search: &Search, worker: &mut Worker) {
+        let Search { instance, registry, pruning, .. } = search;
+        let Worker { state, ops, scratch, .. } = worker;
+        let (space, work) = (instance.space, &mut self.tally.work);
+        *work += space.applicable(state, ops);
+        self.tally.applicable += ops.len() as u64;
+        if let Some(stubborn) = pruning.stubborn {
+            stubborn.prune(state, ops, scratch, work);
+        }
+        self.tally.generated += ops.len() as u64;
+        let parent_g = registry.g(parent);
+        for &op in ops.iter() {
+            let g = parent_g + PathCost::from(space.cost(state, op));
+            if instance.is_within_bound(g) {
+                let start = self.words.len() as u32;
+                self.words.extend(state.packed().iter().copied());
+                let child = &mut self.words[start as usize..];
+                space.apply(state, op, child);
+                if let Some(symmetries) = pruning.symmetries {
+                    symmetries.canonicalise_successor(space, state, op, child, scratch, work);
+                }
+                self.children.push(Child { hash: hash(child), g, parent, op, start, guess: 0 });
+            }
+        }
+    }
+
+    #[inline]
+    fn expand_narrow(&mut self, parent: StateId, narrow: &Narrow, search: &Search, state: u64) {
+        let parent_g = search.registry.g(parent);
+        narrow.for_each_successor(state, |op, cost, child| {
+            self.tally.generated += 1;
+            let (g, start) = (parent_g + PathCost::from(cost), self.words.len() as u32);
+            if search.instance.is_within_bound(g) {
+                self.words.push(child);
+                self.children.push(Child { hash: hash(&[child]), g, parent, op, start, guess: 0 });
+            }
+        });
+    }
+
+    /// No branch here depends on a child, since half of them would be mispredicted. A wrong guess
+    /// only keeps a duplicate, which the registry then turns away.
+    #[inline(always)]
+    fn drop_known(&mut self, search: &Search, width: usize) {
+        let (registry, reopens) = (&search.registry, search.reopens());
+        registry.prefetch(self.children.iter().map(|child| child.hash));
+        self.children.iter_mut().for_each(|child| child.guess = registry.guess(child.hash));
+        let mut kept = 0;
+        for index in 0..self.children.len() {
+            let child = self.children[index];
+            let pairs =
+                self.packed(&child, width).iter().zip(&registry.packed(child.guess)[..width]);
+            let is_new = pairs.fold(0, |differences, (a, b)| differences | a ^ b) != 0;
+            self.children[kept] = child;
+            kept += usize::from(is_new | (reopens && child.g < registry.g(child.guess)));
+        }
+        self.children.truncate(kept);
     }
 }
