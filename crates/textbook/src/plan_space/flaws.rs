@@ -86,28 +86,32 @@ impl<'a> Refiner<'a> {
         let threats = self.threats(plan);
         let is_certain = |flaw: &Flaw| matches!(flaw, Flaw::Threat { is_certain: true, .. });
         let repairs = |flaw: &Flaw| self.repairs(plan, *flaw).len();
-        let open = || plan.open.iter().rev().map(|&slot| Flaw::Open(slot)).min_by_key(repairs);
+
         let unbound = || {
             let steps = plan.steps.iter().enumerate().filter(|(_, step)| step.ops.len() > 1);
             steps.min_by_key(|(_, step)| step.ops.len()).map(|(step, _)| Flaw::Unbound(step))
         };
         let certain = threats.iter().copied().filter(is_certain).min_by_key(repairs);
-        certain.or_else(open).or(threats.first().copied()).or_else(unbound)
+        certain
+            .or_else(|| self.most_constrained(plan).map(Flaw::Open))
+            .or(threats.first().copied())
+            .or_else(unbound)
+    }
+
+    /// The newest of the open conditions with the fewest repairs.
+    fn most_constrained(&self, plan: &Plan) -> Option<Slot> {
+        // Counting past the fewest so far could not change the choice.
+        let mut fewest = usize::MAX;
+        plan.open.iter().rev().copied().min_by_key(|&slot| {
+            fewest = self.supplies(plan, slot).take(fewest).count();
+            fewest
+        })
     }
 
     /// The repairs that are not plainly impossible.
     pub(super) fn repairs(&self, plan: &Plan, flaw: Flaw) -> Vec<Repair> {
         match flaw {
-            Flaw::Open(to) => {
-                let facts = plan.values(to);
-                let at_start = facts.iter().any(|fact| self.strips.start[fact.index()]);
-                let known =
-                    at_start.then_some(None).into_iter().chain(self.suppliers(plan, to).map(Some));
-                let new = facts.iter().flat_map(|fact| &self.sources[fact.index()]);
-                let new = new.sorted_unstable().dedup();
-                let known = known.map(|from| Repair::Link(Link { from, to }));
-                known.chain(new.map(|&(like, column)| Repair::Add { like, column, to })).collect()
-            }
+            Flaw::Open(to) => self.supplies(plan, to).collect(),
             Flaw::Threat { effect, link, is_certain } => {
                 let demotion = link.from.map(|from| (effect.step(), from.step()));
                 let orders = demotion.into_iter().chain([(link.to.step(), effect.step())]);
@@ -122,6 +126,17 @@ impl<'a> Refiner<'a> {
                 plan.steps[step].ops.iter().map(|&op| Repair::Bind(step, op)).collect()
             }
         }
+    }
+
+    /// The ways to link a precondition, found only as they are asked for.
+    fn supplies(&self, plan: &Plan, to: Slot) -> impl Iterator<Item = Repair> {
+        let facts = plan.values(to);
+        let at_start = facts.iter().any(|fact| self.strips.start[fact.index()]);
+        let known = at_start.then_some(None).into_iter().chain(self.suppliers(plan, to).map(Some));
+        let sources = facts.iter().flat_map(|fact| &self.sources[fact.index()]);
+        let new = std::iter::once(sources).flat_map(|sources| sources.sorted_unstable().dedup());
+        let known = known.map(move |from| Repair::Link(Link { from, to }));
+        known.chain(new.map(move |&(like, column)| Repair::Add { like, column, to }))
     }
 
     /// The repaired plan, unless it is inconsistent.
