@@ -3,16 +3,16 @@
 use std::collections::HashSet;
 use std::fs;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use itertools::{Itertools, iproduct};
 use regex::Regex;
 
 use crate::measure::{cores, in_parallel, pin};
 use crate::planner::{Catalogue, Entrant};
+use crate::programs::{absolute, shakey};
 use crate::records::{self, Run, Task};
 use crate::report::Report;
 use crate::run::Runner;
@@ -161,21 +161,10 @@ impl Bench {
 
     fn runner(&self) -> Result<Runner> {
         Ok(Runner {
-            shakey: absolute(&self.setup.shakey.clone().map_or_else(build_shakey, Ok)?)?,
+            shakey: shakey(self.setup.shakey.as_deref(), "release")?,
             tasks: absolute(&self.setup.tasks)?,
             results: absolute(&self.results)?,
             gib: self.memory_limit,
         })
     }
-}
-
-pub fn build_shakey() -> Result<PathBuf> {
-    let build = ["build", "--release", "--package", "shakey-cli", "--target-dir", "target"];
-    let status = Command::new(env!("CARGO")).args(build).current_dir(root()).status()?;
-    ensure!(status.success(), "shakey does not build");
-    Ok(root().join("target/release/shakey"))
-}
-
-pub fn absolute(path: &Path) -> Result<PathBuf> {
-    path.canonicalize().with_context(|| format!("cannot find {}", path.display()))
 }

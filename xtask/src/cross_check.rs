@@ -8,9 +8,9 @@ use std::sync::Mutex;
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 
-use crate::bench::absolute;
 use crate::measure::{Job, LOG, cores, in_parallel};
 use crate::planner::Kind;
+use crate::programs::absolute;
 use crate::records::{Run, TOLERANCE};
 use crate::results;
 use crate::run::in_scratch;

@@ -7,6 +7,7 @@ mod checks;
 mod cross_check;
 mod measure;
 mod planner;
+mod programs;
 mod python;
 mod records;
 mod report;
@@ -57,7 +58,7 @@ fn main() -> anyhow::Result<()> {
         Command::Smoke(setup) => checks::smoke(setup),
         Command::Formats(formats) => formats.run(),
         Command::Speed(speed) => speed.run(),
-        Command::Browser { shakey } => browser::test(shakey),
+        Command::Browser { shakey } => browser::test(&programs::shakey(shakey.as_deref(), "test")?),
         Command::Python(python) => python.run(),
         Command::Supervise(job) => job.supervise(),
         Command::Work(work) => work.run(),

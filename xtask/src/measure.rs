@@ -103,7 +103,10 @@ impl Job {
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]).process_group(0);
         command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
-        // SAFETY: the closure makes one system call, and neither allocates nor locks.
+        // Limiting ourselves instead would let the command be spawned without a fork, and it would
+        // then report all of our memory as its peak: 8.5 MiB for `true`, rather than 1.2.
+        // SAFETY: between fork and exec, nothing may allocate or lock. The closure makes one system
+        // call, and its error is a plain number.
         unsafe { command.pre_exec(move || Ok(setrlimit(Resource::RLIMIT_AS, bytes, bytes)?)) };
         Ok(command)
     }

@@ -2,12 +2,13 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 
+use crate::programs::{absolute, run, shakey};
 use crate::root;
 
 #[derive(Args)]
@@ -68,13 +69,12 @@ fn bench(tasks: Option<PathBuf>, profile: &str) -> Result<()> {
         profile,
         "--compression-method=stored",
     ])?)?;
-    let build = ["build", "--package", "shakey-cli", "--target-dir", "target", "--profile"];
-    run(Command::new(env!("CARGO")).args(build).arg(profile).current_dir(root()))?;
+
     let mut bench = tools.command("python");
     // Without `-I`, the sources beside the script would hide the installed package.
-    bench.args(["-I", "python/bench.py"]).arg(Path::new("target").join(profile).join("shakey"));
+    bench.args(["-I", "python/bench.py"]).arg(shakey(None, profile)?);
     if let Some(tasks) = tasks {
-        bench.arg("--tasks").arg(tasks.canonicalize().context("there is no folder of tasks")?);
+        bench.arg("--tasks").arg(absolute(&tasks)?);
     }
     run(&mut bench)
 }
@@ -139,10 +139,4 @@ impl Environment {
         command.current_dir(root());
         command
     }
-}
-
-fn run(command: &mut Command) -> Result<()> {
-    let status = command.status().with_context(|| format!("cannot run {command:?}"))?;
-    ensure!(status.success(), "{command:?} failed");
-    Ok(())
 }

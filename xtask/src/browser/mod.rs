@@ -21,20 +21,20 @@ const RIGHT: char = '\u{e014}';
 
 type Test = fn(&Session) -> Result<()>;
 
-const TESTS: [(&str, Test); 9] = [
+const TESTS: [(&str, Test); 10] = [
     ("the plan steps", plan),
     ("the search steps", search),
     ("every method steps to its end", methods),
     ("validate marks the failing step", failing_step),
     ("explain draws the reason", reason),
     ("numbers and preferences are drawn", numbers),
+    ("a policy is drawn and listed", policy),
     ("light and dark differ", themes),
     ("names and paths stay text", markup_in_names),
     ("a million states fit in 5 MB", million_states),
 ];
 
-pub fn test(shakey: Option<PathBuf>) -> Result<()> {
-    let shakey = &shakey.map_or_else(build, |path| Ok(path.canonicalize()?))?;
+pub fn test(shakey: &Path) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let session = Session { browser: Browser::start()?, folder: folder.path(), shakey };
     for (name, test) in TESTS {
@@ -42,13 +42,6 @@ pub fn test(shakey: Option<PathBuf>) -> Result<()> {
         println!("ok: {name}");
     }
     Ok(())
-}
-
-fn build() -> Result<PathBuf> {
-    let build = ["build", "--profile", "test", "--package", "shakey-cli", "--target-dir", "target"];
-    let status = Command::new(env!("CARGO")).args(build).current_dir(root()).status()?;
-    ensure!(status.success(), "shakey does not build");
-    Ok(root().join("target/debug/shakey"))
 }
 
 fn plan(it: &Session) -> Result<()> {
@@ -127,6 +120,14 @@ fn numbers(it: &Session) -> Result<()> {
     it.open_with("validate ../day-trip/domain.pddl ../day-trip/problem.pddl", &[&plan], 0)?;
     it.expect("$$('#constraints .warning').length", 3)?;
     it.expect("$('#constraints td').textContent", "history")
+}
+
+fn policy(it: &Session) -> Result<()> {
+    it.open("solve ../ravine/domain.pddl ../ravine/problem.pddl", 0)?;
+    let drawn = |kind| format!("$$('#policy {kind}').filter((it) => it.getBBox().width).length");
+    it.expect(&drawn(".node"), 5)?;
+    it.expect(&drawn(".node.goal"), 1)?;
+    it.expect("$('#rules td:last-child').textContent", "(hike ledge hut)")
 }
 
 fn themes(it: &Session) -> Result<()> {

@@ -16,8 +16,11 @@ const TARGET: f64 = 15.0;
 pub fn measure(timer: &Timer) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     for shape in &SHAPES {
-        let (small, large) =
-            (jobs(timer, shape, shape.size)?, jobs(timer, shape, 10 * shape.size)?);
+        let small = jobs(timer, shape, shape.size)?;
+        if !small.iter().any(|job| timer.wants(job)) {
+            continue;
+        }
+        let large = jobs(timer, shape, 10 * shape.size)?;
         for (small, large) in small.iter().zip(&large).filter(|(job, _)| timer.wants(job)) {
             let (before, after) = (timer.time(small)?, timer.time(large)?);
             let (time, memory) = (after.seconds / before.seconds, after.mib / before.mib);

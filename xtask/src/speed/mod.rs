@@ -13,9 +13,8 @@ use anyhow::Result;
 use itertools::Itertools;
 use regex::Regex;
 
-use crate::bench::{absolute, build_shakey};
 use crate::report::table;
-use crate::{measure, root};
+use crate::{measure, programs, root};
 
 /// A job that takes less than this many seconds is run three times, and its best time counts.
 const BRIEF: f64 = 0.2;
@@ -47,7 +46,7 @@ pub struct Speed {
 
 impl Speed {
     pub fn run(self) -> Result<()> {
-        let shakey = absolute(&self.shakey.map_or_else(build_shakey, Ok)?)?;
+        let shakey = programs::shakey(self.shakey.as_deref(), "release")?;
         let folder = root().join("target/speed");
         let timer = &Timer { shakey, folder, only: self.only, counts_cpu: self.cpu };
         let mut findings = small::measure(timer, self.library, self.python.as_deref())?;

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use super::{Finding, Job, Timer, write_plans};
+use crate::programs::cargo;
 use crate::root;
 
 /// The seconds that any of these jobs may take.
@@ -57,7 +58,7 @@ pub fn measure(timer: &Timer, library: bool, python: Option<&Path>) -> Result<Ve
         }
     }
     if library {
-        let mut bench = Command::new(env!("CARGO"));
+        let mut bench = cargo();
         bench.args(["bench", "--package", "shakey", "--bench", "calls", "--"]);
         findings.extend(call("Rust", bench, &calls, timer)?);
     }
@@ -132,7 +133,8 @@ fn call(language: &str, mut bench: Command, jobs: &[Job], timer: &Timer) -> Resu
     };
     let list = timer.folder.join("calls.tsv");
     fs::write(&list, jobs.iter().map(line).join(""))?;
-    let output = bench.arg(list).stderr(Stdio::inherit()).output()?;
+    let output = bench.arg(list).stderr(Stdio::inherit()).output();
+    let output = output.with_context(|| format!("cannot run {bench:?}"))?;
     let times: Vec<f64> =
         String::from_utf8(output.stdout)?.lines().map(str::parse).try_collect()?;
     ensure!(output.status.success() && times.len() == jobs.len(), "{bench:?} failed");
