@@ -2,7 +2,7 @@
 //!
 //! [`determinise`] makes each outcome an action of its own. An [`Uncertain`] task is the grounding
 //! of that, with a table of the operators that are outcomes of one action. The classical engines
-//! find plans in it, and a [`Regression`] turns their steps into [`Rule`]s.
+//! find plans in it, and regression turns their steps into [`Rule`]s.
 
 pub mod determinise;
 pub mod fond;
@@ -11,6 +11,7 @@ mod regression;
 mod rules;
 mod uncertain;
 
-pub use regression::Regression;
-pub use rules::{Matcher, Rule};
+use regression::Regression;
+use rules::Matcher;
+pub use rules::Rule;
 pub use uncertain::{ActId, Literal, Refusal, Uncertain};

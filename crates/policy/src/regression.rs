@@ -37,9 +37,9 @@ impl<'a> Regression<'a> {
     pub fn support(&self, mut facts: Vec<FactId>, state: &State) -> Vec<FactId> {
         let Task { variables, axioms, .. } = self.space.task;
         let (mut seen, mut proofs) = (FxHashSet::default(), FxHashMap::default());
-        let mut agenda: Vec<_> = facts.extract_if(.., |fact| self.is_derived(*fact)).collect();
+        let mut agenda: Vec<_> = facts.extract_if(.., |fact| variables.is_derived(*fact)).collect();
         while let Some(fact) = agenda.pop() {
-            if !self.is_derived(fact) {
+            if !variables.is_derived(fact) {
                 facts.push(fact);
             } else if !seen.insert(fact) {
                 continue;
@@ -90,7 +90,8 @@ impl<'a> Regression<'a> {
     /// Finds an axiom for `goal` and for each true derived fact that it rests on, without a cycle.
     fn prove(&self, goal: FactId, state: &State, proofs: &mut FxHashMap<FactId, usize>) {
         let Task { variables, axioms, .. } = self.space.task;
-        let needs_proof = |fact: &&FactId| self.is_derived(**fact) && variables.value(**fact) == 1;
+        let needs_proof =
+            |fact: &&FactId| variables.is_derived(**fact) && variables.value(**fact) == 1;
         let (mut agenda, mut seen, mut firing) = (vec![goal], FxHashSet::default(), Vec::new());
         while let Some(fact) = agenda.pop() {
             if proofs.contains_key(&fact) || !seen.insert(fact) {
@@ -110,10 +111,6 @@ impl<'a> Regression<'a> {
                 }
             }
         }
-    }
-
-    fn is_derived(&self, fact: FactId) -> bool {
-        self.space.task.variables.layer(self.var(fact)).is_some()
     }
 
     fn var(&self, fact: FactId) -> VarId {

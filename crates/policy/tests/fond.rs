@@ -2,7 +2,7 @@
 
 use shakey_budget::{Budget, MILLISECOND};
 use shakey_pddl::{Model, Step};
-use shakey_policy::fond::{self, Demand, Solver, Verdict};
+use shakey_policy::fond::{Demand, Solver, Verdict};
 use shakey_policy::{Rule, Uncertain, determinise};
 use shakey_task::Space;
 use shakey_testkit::{Features, Interpreter, Situation, StateSpace, model, random_task};
@@ -13,7 +13,7 @@ fn solve(model: &Model, demand: Demand) -> (Uncertain, Verdict) {
     let budget = &mut Budget::default();
     let task = Uncertain::new(model, budget).unwrap();
     let space = Space::new(&task.task, budget).unwrap();
-    let verdict = fond::solve(&task, &space, demand, budget).unwrap();
+    let verdict = Solver::new(&task, &space, demand).run(budget).unwrap();
     (task, verdict)
 }
 

@@ -71,9 +71,7 @@ impl<'a> Instance<'a> {
 
     /// The question as plain facts, which leave out the values of the fluents.
     pub fn query(&self) -> Query {
-        let variables = &self.space.task.variables;
-        let basic = variables.ids().filter(|&var| variables.layer(var).is_none());
-        let start = basic.map(|var| self.space.layout.fact(&self.start, var)).collect();
+        let start = self.space.basic_facts(&self.start);
         Query { start, goal: self.goal.to_vec(), bound: self.bound }
     }
 

@@ -51,7 +51,7 @@ impl<'a> Conditions<'a> {
 
     /// The states in which all of `facts` hold.
     pub fn all(&self, facts: &[FactId], budget: &mut Budget) -> Result<Bdd, Stop> {
-        let basic = facts.iter().copied().filter(|&fact| self.encoding.is_basic(fact));
+        let basic = facts.iter().copied().filter(|&fact| !self.encoding.variables.is_derived(fact));
         self.and_derived(self.encoding.cube(basic, budget)?, facts, budget)
     }
 
@@ -62,7 +62,7 @@ impl<'a> Conditions<'a> {
         facts: &[FactId],
         budget: &mut Budget,
     ) -> Result<Bdd, Stop> {
-        for &fact in facts.iter().filter(|&&fact| !self.encoding.is_basic(fact)) {
+        for &fact in facts.iter().filter(|&&fact| self.encoding.variables.is_derived(fact)) {
             let restrict =
                 if self.encoding.variables.value(fact) == 1 { bdd::and } else { bdd::minus };
             set = restrict(&set, &self.derived[self.index(fact)], budget)?;

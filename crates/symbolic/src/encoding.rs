@@ -52,9 +52,10 @@ impl<'a> Encoding<'a> {
         budget: &mut Budget,
     ) -> Result<Self, Stop> {
         let variables = &space.task.variables;
-        let basic = variables.ids().filter(|&var| variables.layer(var).is_none());
+
         let is_possible = |&fact: &FactId| mutexes.is_none_or(|mutexes| mutexes.allows(&[fact]));
-        let domains: Lists<_> = basic.map(|var| variables.facts(var).filter(is_possible)).collect();
+        let domains: Lists<_> =
+            variables.basic().map(|var| variables.facts(var).filter(is_possible)).collect();
         let order = order::variables(space, &domains, budget)?;
         let (mut first_levels, mut levels) = (vec![0; order.len()], 0);
         for &var in &order {
@@ -62,10 +63,6 @@ impl<'a> Encoding<'a> {
             levels += 2 * width(domains[var].len());
         }
         Ok(Self { variables, domains, order, first_levels, levels })
-    }
-
-    pub fn is_basic(&self, fact: FactId) -> bool {
-        self.variables.var(fact).index() < self.order.len()
     }
 
     /// `None` if `fact` is impossible.
@@ -115,7 +112,7 @@ impl<'a> Encoding<'a> {
         state: &State,
         budget: &mut Budget,
     ) -> Result<Bdd, Stop> {
-        self.cube(self.order.iter().map(|&var| space.layout.fact(state, var)), budget)
+        self.cube(space.basic_facts(state).into_iter(), budget)
     }
 
     /// The bits of `state`, or `None` if it has an impossible fact.

@@ -43,7 +43,7 @@ impl<'a> Invariants<'a> {
         budget: &mut Budget,
     ) -> Result<Self, Stop> {
         let Task { variables, operators, .. } = space.task;
-        let facts: usize = encoding.order.iter().map(|&var| variables.facts(var).len()).sum();
+        let facts: usize = variables.basic().map(|var| variables.facts(var).len()).sum();
         let mut possible = vec![0; facts.div_ceil(64)];
         encoding.domains.items().iter().for_each(|fact| _ = put(&mut possible, fact.index()));
         let are_preserved = space.ops.iter().all(|&op| operators.conditional[op].is_empty());
@@ -66,8 +66,8 @@ impl<'a> Invariants<'a> {
     /// A bit for each fact that can hold together with all of `facts`.
     pub fn compatible(&self, facts: impl IntoIterator<Item = FactId>) -> Vec<u64> {
         let mut row = self.possible.clone();
-        for fact in facts.into_iter().filter(|&fact| self.encoding.is_basic(fact)) {
-            let variables = self.encoding.variables;
+        let variables = self.encoding.variables;
+        for fact in facts.into_iter().filter(|&fact| !variables.is_derived(fact)) {
             match self.mutexes {
                 Some(mutexes) => row
                     .iter_mut()
@@ -216,9 +216,7 @@ impl<'a> Invariants<'a> {
     fn deletable(&self, task: &Task, op: OpId, budget: &mut Budget) -> Result<Vec<FactId>, Stop> {
         let Task { variables, operators, .. } = task;
         let before = self.compatible(operators.preconditions[op].iter().copied());
-        let conditional = operators.conditional[op].iter().map(|effect| effect.then);
-        let effects = operators.effects[op].iter().copied().chain(conditional);
-        let rivals = effects.flat_map(|effect| {
+        let rivals = operators.possible_effects(op).flat_map(|effect| {
             variables.facts(variables.var(effect)).filter(move |&fact| fact != effect)
         });
         budget.tick((200 + 2 * before.len() + 2 * rivals.clone().count()) as Work)?;

@@ -83,8 +83,7 @@ pub fn supports(task: &Task) -> Result<(), &'static str> {
         return Err("numeric fluents");
     }
     let variables = &task.variables;
-    let basic = variables.ids().filter(|&var| variables.layer(var).is_none());
-    let bits: u32 = basic.map(|var| encoding::width(variables.facts(var).len())).sum();
+    let bits: u32 = variables.basic().map(|var| encoding::width(variables.facts(var).len())).sum();
     if bits <= MAX_BITS { Ok(()) } else { Err("states of more than 4096 bits") }
 }
 

@@ -61,12 +61,11 @@ fn causal_graph(space: &Space, vertices: &[VarId], budget: &mut Budget) -> Resul
     };
     for &op in &space.ops {
         let (precondition, effects) = (&operators.preconditions[op], &operators.effects[op]);
-        let conditional = &operators.conditional[op];
-        for effect in effects.iter().copied().chain(conditional.iter().map(|effect| effect.then)) {
+        for effect in operators.possible_effects(op) {
             link(precondition, effect)?;
             link(effects, effect)?;
         }
-        for effect in conditional {
+        for effect in &operators.conditional[op] {
             link(operators.condition(effect), effect.then)?;
         }
     }

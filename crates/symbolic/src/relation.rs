@@ -69,7 +69,7 @@ fn operator(
     budget.tick((1000 + before.len() * (2 * precondition.len() + effects.len())) as Work)?;
 
     // A fact that is ruled out on both sides needs no test: neither search brings it along.
-    let read = precondition.iter().filter(|&&fact| conditions.encoding.is_basic(fact)).map(var);
+    let read = precondition.iter().filter(|&&fact| !variables.is_derived(fact)).map(var);
     let tested = invariants.differences(&before, &after).into_iter().merge(read);
     let (mut factors, mut open) = (Vec::new(), Vec::new());
     for tested in tested.merge(written.iter().copied()).dedup() {

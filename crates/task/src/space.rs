@@ -90,6 +90,18 @@ impl<'a> Space<'a> {
         self.derive(state);
     }
 
+    /// The state identified by `packed` as a new one, for callers that keep it.
+    pub fn loaded(&self, packed: &[u64]) -> State {
+        let mut state = State::default();
+        self.load(&mut state, packed);
+        state
+    }
+
+    /// The facts of `state` that are not derived.
+    pub fn basic_facts(&self, state: &State) -> Vec<FactId> {
+        self.task.variables.basic().map(|var| self.layout.fact(state, var)).collect()
+    }
+
     /// Replaces `ops` by the operators that apply, in an order that depends only on the state, and
     /// returns the work that took.
     #[inline]

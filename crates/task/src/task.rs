@@ -86,6 +86,11 @@ impl Variables {
         (0..self.len()).map(VarId::new)
     }
 
+    /// The variables that are not derived.
+    pub fn basic(&self) -> impl Iterator<Item = VarId> + Clone {
+        self.ids().filter(|&var| self.layer(var).is_none())
+    }
+
     pub fn fact_count(&self) -> usize {
         self.owners.len()
     }
@@ -121,6 +126,12 @@ impl Variables {
     #[inline]
     pub fn layer(&self, var: VarId) -> Option<u32> {
         self.layers[var]
+    }
+
+    /// Whether `fact` is of a derived variable.
+    #[inline]
+    pub fn is_derived(&self, fact: FactId) -> bool {
+        self.layer(self.var(fact)).is_some()
     }
 
     /// A number shared by facts of one kind (atoms of one predicate). `None` marks the value

@@ -135,7 +135,8 @@ impl<'a, 't> Narrator<'a, 't> {
     }
 
     fn visit(&mut self, packed: Packed, parent: Option<Packed>, g: PathCost) -> Visit {
-        let state = self.load(&packed);
+        let space = self.instance.space;
+        let state = space.loaded(&packed);
         let node = self.number(packed);
         self.leave_frontier(node);
         self.explored_count += 1;
@@ -149,10 +150,10 @@ impl<'a, 't> Narrator<'a, 't> {
         Visit {
             node,
             parent: parent.as_ref().and_then(|parent| self.nodes.get_index_of(parent)),
-            action: parent.and_then(|parent| self.action(&self.load(&parent), &state)),
+            action: parent.and_then(|parent| self.action(&space.loaded(&parent), &state)),
             cost: self.names.cost(g),
             estimate: self.nodes[node].estimate,
-            facts: self.names.state(self.instance.space, &state),
+            facts: self.names.state(space, &state),
             is_goal,
             successors,
             frontier: is_seen.then(|| Excerpt {
@@ -227,17 +228,6 @@ impl<'a, 't> Narrator<'a, 't> {
     fn moves(&self, state: &State) -> Vec<(OpId, State)> {
         let (space, mut ops) = (self.instance.space, Vec::new());
         self.names.applicable(space, state, &mut ops);
-        let apply = |op| {
-            let mut child = State::default();
-            space.successor(state, op, &mut child);
-            (op, child)
-        };
-        ops.into_iter().map(apply).collect()
-    }
-
-    fn load(&self, packed: &[u64]) -> State {
-        let mut state = State::default();
-        self.instance.space.load(&mut state, packed);
-        state
+        ops.into_iter().map(|op| (op, space.after(state, op))).collect()
     }
 }

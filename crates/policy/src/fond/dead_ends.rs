@@ -67,7 +67,7 @@ impl<'a> DeadEnds<'a> {
         budget: &mut Budget,
     ) -> Result<bool, Stop> {
         let variables = &planner.space.task.variables;
-        let exits = planner.relaxation.exits(variables, &planner.facts(state), budget)?;
+        let exits = planner.relaxation.exits(variables, &self.space.basic_facts(state), budget)?;
         exits.map_or(Ok(false), |exits| self.add(exits, state, budget).map(|()| true))
     }
 
@@ -79,7 +79,7 @@ impl<'a> DeadEnds<'a> {
         planner: &Planner,
         budget: &mut Budget,
     ) -> Result<(), Stop> {
-        self.add(self.others(&planner.facts(state)), state, budget)?;
+        self.add(self.others(&self.space.basic_facts(state)), state, budget)?;
         for near in planner.surroundings(state, budget)? {
             budget.tick(self.find_work())?;
             if self.find(&near).is_none() {

@@ -43,17 +43,7 @@ pub enum Verdict {
     },
 }
 
-/// Finds a policy, or proves that there is none. `space` must have every operator of `task`.
-pub fn solve(
-    task: &Uncertain,
-    space: &Space,
-    demand: Demand,
-    budget: &mut Budget,
-) -> Result<Verdict, Stop> {
-    Solver::new(task, space, demand).run(budget)
-}
-
-/// [`solve`], for those who want to go on after a stop, or to see how far it got.
+/// Finds a policy, or proves that there is none. After a stop it can go on, or show how far it got.
 pub struct Solver<'a> {
     task: &'a Uncertain,
     space: &'a Space<'a>,
@@ -90,6 +80,7 @@ enum Found {
 }
 
 impl<'a> Solver<'a> {
+    /// `space` must have every operator of `task`.
     pub fn new(task: &'a Uncertain, space: &'a Space<'a>, demand: Demand) -> Self {
         Self {
             task,

@@ -66,8 +66,7 @@ impl<'a> Planner<'a> {
         let (query, states) = (self.query(state, self.goal), Mutex::new(Vec::new()));
         let watcher = |note: Note| {
             if let Note::Taken(end) = note {
-                let mut state = State::default();
-                self.space.load(&mut state, end.state);
+                let state = self.space.loaded(end.state);
                 states.lock().unwrap_or_else(PoisonError::into_inner).push(state);
             }
         };
@@ -77,20 +76,13 @@ impl<'a> Planner<'a> {
         Ok(states.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 
-    /// The facts of `state` that are not derived.
-    pub(super) fn facts(&self, state: &State) -> Vec<FactId> {
-        let variables = &self.space.task.variables;
-        let basic = variables.ids().take_while(|&var| variables.layer(var).is_none());
-        basic.map(|var| self.space.layout.fact(state, var)).collect()
-    }
-
     fn briefly(&self, search: Lazy, instance: &Instance, budget: &mut Budget) -> Answer {
         let allowance = PATIENCE * (1000 + self.relaxation.size() as Work);
         Ok(budget.attempt(allowance, |budget| search.search(instance, budget))?.flatten())
     }
 
     fn query(&self, state: &State, goal: &[FactId]) -> Query {
-        Query { start: self.facts(state), goal: goal.to_vec(), bound: None }
+        Query { start: self.space.basic_facts(state), goal: goal.to_vec(), bound: None }
     }
 }
 

@@ -81,8 +81,7 @@ impl Search<'_, '_> {
     /// Ranks the actions that are not forbidden by their worst outcome.
     fn expand(&mut self, state: State, budget: &mut Budget) -> Result<Frame, Stop> {
         let (task, space) = (self.controller.task, self.planner.space);
-        let (mut here, mut next) = (State::default(), State::default());
-        space.load(&mut here, state.packed());
+        let (here, mut next) = (space.loaded(state.packed()), State::default());
         budget.counts.expanded += 1;
         let mut options: Vec<Vec<(Cost, OpId)>> = Vec::new();
         for action in task.applicable(space, &here, &mut Vec::new()) {

@@ -57,9 +57,7 @@ impl<'a> Envelope<'a> {
     }
 
     pub fn state(&self, node: usize) -> State {
-        let mut state = State::default();
-        self.setting.space.load(&mut state, self.registry.packed(node as StateId));
-        state
+        self.setting.space.loaded(self.registry.packed(node as StateId))
     }
 
     /// Grows by half, or until the work reaches `end`, and returns whether it grew.

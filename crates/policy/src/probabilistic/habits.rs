@@ -32,7 +32,7 @@ impl Habits {
     /// One for each action whose precondition can be written as literals.
     pub fn rules(&self, setting: &Setting) -> Vec<Rule> {
         let (task, variables) = (setting.task, &setting.task.task.variables);
-        let is_basic = |fact: &FactId| variables.layer(variables.var(*fact)).is_none();
+        let is_basic = |fact: &FactId| !variables.is_derived(*fact);
         let is_plain = |&action: &ActId| task.precondition(action).iter().all(is_basic);
         let reluctance = |&action: &ActId| {
             let (taken, offered) =

@@ -165,10 +165,10 @@ impl<'a> Library<'a> {
         planner: &mut Planner,
         budget: &mut Budget,
     ) -> Result<(), Stop> {
-        let Setting { task, instance, regression, .. } = self.setting;
+        let Setting { task, space, instance, regression, .. } = self.setting;
         let mut states = vec![start.clone()];
         for (at, &op) in plan.iter().enumerate() {
-            states.push(self.setting.space.after(&states[at], op));
+            states.push(space.after(&states[at], op));
         }
         let end = &states[plan.len()];
         let (mut after, mut remainder) = match self.best(end).filter(|_| !instance.is_goal(end)) {
@@ -208,7 +208,7 @@ impl<'a> Library<'a> {
     ) -> Result<Vec<FactId>, Stop> {
         let (Setting { task, space, regression, .. }, mut facts) = (self.setting, Vec::new());
         for other in task.outcomes(task.action(lucky)).filter(|&other| other != lucky) {
-            let child = self.setting.space.after(state, other);
+            let child = space.after(state, other);
             if space.layout.all_hold(&child, after) {
                 facts.extend(regression.preimage(after, state, other));
             } else if child.packed() != state.packed()

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use shakey_budget::{Budget, Stop, Work};
 use shakey_heuristics::Evaluator;
 use shakey_search::registry::{ROOT, Registry, StateId};
-use shakey_search::{Answer, Instance, portfolio};
+use shakey_search::{Answer, portfolio};
 use shakey_task::{FactId, OpId, PathCost, State};
 
 use super::setting::{Guide, Setting};
@@ -77,7 +77,7 @@ impl<'a> Planner<'a> {
         let search = |budget: &mut _| self.search(start, remainder, &mut best, budget);
         if budget.attempt(effort, search)?.is_none() && best.is_none() {
             let Setting { instance, relaxation, .. } = self.setting;
-            let mut instance = Instance::clone(instance);
+            let mut instance = instance.clone();
             instance.start = start.clone();
             let search = |budget: &mut _| portfolio::search_with(&instance, relaxation, budget);
             best = budget.attempt(effort.saturating_mul(10), search)?.flatten().map(|it| (0, it));
@@ -88,15 +88,14 @@ impl<'a> Planner<'a> {
 
     /// What it takes to count on `op` in `state`.
     pub fn toll(&mut self, state: &State, op: OpId, budget: &mut Budget) -> Result<Toll, Stop> {
-        let (setting, task) = (self.setting, self.setting.task);
+        let setting @ Setting { task, space, .. } = self.setting;
         if self.caution == 0.0 {
             return Ok(Toll { price: STEP as PathCost, risk: 0.0 });
         }
-        let (wanted, mut chance, mut danger) = (setting.space.after(state, op), 0.0, 0.0);
+        let (wanted, mut chance, mut danger) = (space.after(state, op), 0.0, 0.0);
         for other in task.outcomes(task.action(op)) {
             budget.tick(setting.step_work())?;
-            let (child, probability) =
-                (setting.space.after(state, other), task.probabilities[other]);
+            let (child, probability) = (space.after(state, other), task.probabilities[other]);
             if child.packed() == wanted.packed() {
                 chance += probability;
             } else if self.is_hopeless(&child, budget)? {
@@ -203,12 +202,8 @@ impl<'a> Planner<'a> {
                     open.push(Reverse((key + extra, Entry::Step(from, op, Some(known)))));
                 }
                 _ => {
-                    next = Some((
-                        setting.space.after(&parent, op),
-                        from,
-                        Some(op),
-                        registry.g(from) + known,
-                    ))
+                    next =
+                        Some((space.after(&parent, op), from, Some(op), registry.g(from) + known))
                 }
             }
         }

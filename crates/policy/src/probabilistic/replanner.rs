@@ -25,8 +25,7 @@ impl<'a> Replanner<'a> {
     /// Makes the first plan, however long that takes.
     pub fn new(setting: &'a Setting, budget: &mut Budget) -> Result<Self, Stop> {
         let (variables, mut facts) = (&setting.task.task.variables, FxHashMap::default());
-        let basic = variables.ids().filter(|&var| variables.layer(var).is_none());
-        for fact in basic.flat_map(|var| variables.facts(var)) {
+        for fact in variables.basic().flat_map(|var| variables.facts(var)) {
             let atoms = setting.task.literals(&[fact]).into_iter().filter(|it| it.positive);
             facts.extend(atoms.map(|atom| ((atom.predicate, atom.arguments), fact)));
         }

@@ -55,7 +55,7 @@ impl<'a> Table<'a> {
         budget: &mut Budget,
     ) -> Result<Self, Stop> {
         let all = &setting.task.task.variables;
-        let variables = all.ids().filter(|&var| all.layer(var).is_none()).collect_vec();
+        let variables = all.basic().collect_vec();
         budget.reserve(all.fact_count() * examples.len() / 8)?;
         let mut columns = vec![FixedBitSet::with_capacity(examples.len()); all.fact_count()];
         for (example, (state, _)) in examples.iter().enumerate() {

@@ -178,11 +178,7 @@ impl<'a> Search<'a> {
         });
         let mut ids: Vec<_> = waiting.copied().collect();
         fastrand::Rng::with_seed(0).shuffle(&mut ids);
-        let load = |id| {
-            let mut state = State::default();
-            self.instance.space.load(&mut state, self.registry.packed(id));
-            state
-        };
+        let load = |id| self.instance.space.loaded(self.registry.packed(id));
         ids.into_iter().take(count).map(load).collect()
     }
 
