@@ -1,12 +1,10 @@
-//! Lays out a graph in layers, with dagre.
+//! Draws a graph.
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use dagre::graph::{Graph, GraphOptions};
-use dagre::layout::types::LabelPos;
-use dagre::{EdgeLabel, GraphLabel, LayoutOptions, NodeLabel, Point, RankDir};
 use itertools::Itertools;
 
+use crate::layers::{self, Layout, Pair};
 use crate::picture::Picture;
 use crate::text::width;
 
@@ -16,10 +14,15 @@ const PADDING: f64 = 8.0;
 const MARGIN: f64 = 22.0;
 const DOT: f64 = 32.0;
 /// The room for a graph on a small projector.
-const CANVAS: (f64, f64) = (960.0, 680.0);
+const CANVAS: Pair = [960.0, 680.0];
 
-pub const DOWN: &[RankDir] = &[RankDir::TB];
-pub const DOWN_OR_ACROSS: &[RankDir] = &[RankDir::TB, RankDir::LR];
+/// The way in which a graph runs.
+#[derive(Clone, Copy)]
+pub enum Direction {
+    Down,
+    /// Across only if it can then be shown larger.
+    DownOrAcross,
+}
 
 #[derive(Template)]
 #[template(path = "chart.html")]
@@ -71,39 +74,34 @@ struct Rectangle {
 struct Route {
     /// As SVG path data.
     path: String,
-    label: Point,
+    label: Pair,
 }
 
-type Layout = Graph<NodeLabel, EdgeLabel>;
-
 impl Chart {
-    /// Runs in that of the `directions` in which it can be shown largest. Of the edges that are
-    /// not extra, none may be a loop or join the same nodes as another.
-    pub fn new(nodes: Vec<Node>, edges: Vec<Edge>, directions: &[RankDir]) -> Self {
-        let layouts = directions.iter().map(|&direction| layout(&nodes, &edges, direction));
-        let excess = |graph: &Layout| {
-            let (width, height) = size(graph);
-            (width / CANVAS.0).max(height / CANVAS.1).max(1.0)
+    /// No edge may be a loop.
+    pub fn new(nodes: Vec<Node>, edges: Vec<Edge>, direction: Direction) -> Self {
+        let excess = |it: &Layout| (it.size[0] / CANVAS[0]).max(it.size[1] / CANVAS[1]);
+        let mut laid = layout(&nodes, &edges, |pair| pair);
+        if matches!(direction, Direction::DownOrAcross) && excess(&laid) > 1.0 {
+            let across = layout(&nodes, &edges, |[x, y]| [y, x]);
+            laid = std::cmp::min_by(laid, across, |a, b| excess(a).total_cmp(&excess(b)));
+        }
+        let Layout { size: [width, height], centres, routes } = laid;
+        let rectangle = |(node, [x, y]): (&Node, Pair)| {
+            let [width, height] = node.size();
+            Rectangle { x, y, width, height }
         };
-        let graph = layouts
-            .take_while_inclusive(|graph| excess(graph) > 1.0)
-            .min_by(|a, b| excess(a).total_cmp(&excess(b)));
-        let graph = graph.expect("there is a direction");
-        let rectangle = |index| {
-            let node = graph.node(&key(index)).expect("the layout keeps every node");
-            let (x, y) = (node.x.unwrap_or_default(), node.y.unwrap_or_default());
-            Rectangle { x, y, width: node.width, height: node.height }
-        };
-        let rectangles = (0..nodes.len()).map(rectangle).collect_vec();
+        let rectangles = nodes.iter().zip(centres).map(rectangle).collect_vec();
+        let mut routes = routes.into_iter();
         let route = |edge: Edge| {
-            let route = match graph.edge(&key(edge.from), &key(edge.to), None) {
-                Some(laid) if !edge.is_extra => Route::through(laid),
-                _ => Route::arc(rectangles[edge.from], rectangles[edge.to]),
+            let (from, to) = (rectangles[edge.from], rectangles[edge.to]);
+            let route = match edge.is_extra {
+                true => Route::arc(from, to),
+                false => Route::through(from, &routes.next().expect("it was laid out"), to),
             };
             (edge, route)
         };
         let edges = edges.into_iter().map(route).collect();
-        let (width, height) = size(&graph);
         Self { width, height, nodes: nodes.into_iter().zip(rectangles).collect(), edges }
     }
 
@@ -113,45 +111,21 @@ impl Chart {
     }
 }
 
-fn layout(nodes: &[Node], edges: &[Edge], rankdir: RankDir) -> Layout {
-    let options = GraphOptions { multigraph: true, compound: true, ..GraphOptions::default() };
-    let mut graph = Graph::with_options(options);
-    for (index, node) in nodes.iter().enumerate() {
-        let (width, height) = node.size();
-        graph.set_node(key(index), Some(NodeLabel { width, height, ..NodeLabel::default() }));
+/// `turn` leads from the page's axes to those of the layers, and back.
+fn layout(nodes: &[Node], edges: &[Edge], turn: fn(Pair) -> Pair) -> Layout {
+    let sizes = nodes.iter().map(|node| turn(node.size())).collect_vec();
+    let edges = edges.iter().filter(|edge| !edge.is_extra);
+    let edges = edges.map(|edge| (edge.from, edge.to, turn(edge.size()))).collect_vec();
+    let mut laid = layers::layout(&sizes, &edges);
+    for point in laid.routes.iter_mut().flatten().chain(&mut laid.centres) {
+        *point = turn(*point).map(|at| at + MARGIN);
     }
-    for edge in edges.iter().filter(|edge| !edge.is_extra) {
-        let ((width, height), labelpos) = (edge.size(), LabelPos::Center);
-        let label = EdgeLabel { width, height, labelpos, ..EdgeLabel::default() };
-        graph.set_edge(key(edge.from), key(edge.to), Some(label), None);
-    }
-    let options = LayoutOptions {
-        rankdir,
-        nodesep: 22.0,
-        edgesep: 14.0,
-        ranksep: 40.0,
-        marginx: MARGIN,
-        marginy: MARGIN,
-        tie_keep_first: true,
-        ..LayoutOptions::default()
-    };
-    dagre::layout(&mut graph, Some(options));
-    graph
+    Layout { size: turn(laid.size).map(|length| (length + 2.0 * MARGIN).ceil()), ..laid }
 }
 
-fn size(graph: &Layout) -> (f64, f64) {
-    let whole = graph.graph_label::<GraphLabel>().expect("the layout labels the graph");
-    (whole.width.ceil(), whole.height.ceil())
-}
-
-/// Keys sort as their numbers do, which keeps siblings in order.
-fn key(index: usize) -> String {
-    format!("{index:04}")
-}
-
-fn extent(lines: &[String]) -> (f64, f64) {
+fn extent(lines: &[String]) -> Pair {
     let widest = lines.iter().map(|line| width(line)).max().unwrap_or(0);
-    (widest.into(), LINE * lines.len() as f64)
+    [widest.into(), LINE * lines.len() as f64]
 }
 
 /// Each line with the height of its middle, when all are centred on 0.
@@ -165,53 +139,50 @@ impl Node {
         self.picture.is_none() && self.lines.is_empty()
     }
 
-    fn size(&self) -> (f64, f64) {
-        let (width, height) = match &self.picture {
-            _ if self.is_dot() => return (DOT, DOT),
-            Some(picture) => (picture.width as f64 * 0.6, picture.height as f64 * 0.6),
+    fn size(&self) -> Pair {
+        let inside = match &self.picture {
+            _ if self.is_dot() => return [DOT; 2],
+            Some(picture) => [picture.width, picture.height].map(|it| f64::from(it) * 0.6),
             None => extent(&self.lines),
         };
-        ((width + 2.0 * PADDING).round(), (height + 2.0 * PADDING).round())
+        inside.map(|length| (length + 2.0 * PADDING).round())
     }
 }
 
 impl Edge {
     /// Of the label, which is set in smaller type.
-    fn size(&self) -> (f64, f64) {
-        let (width, height) = extent(&self.lines);
-        ((width * 0.86).round(), height)
+    fn size(&self) -> Pair {
+        let [width, height] = extent(&self.lines);
+        [(width * 0.86).round(), height]
     }
 }
 
 impl Route {
-    /// A smooth curve that the points of the layout pull on.
-    fn through(laid: &EdgeLabel) -> Self {
-        let text = |x: f64, y: f64| format!("{x:.0} {y:.0}");
-        let mut path = laid.points.iter().take(1).map(|p| format!("M{}", text(p.x, p.y))).join("");
-        for (index, (a, b)) in laid.points.iter().skip(1).tuple_windows().enumerate() {
-            let is_last = index + 3 == laid.points.len();
-            let end = if is_last { (b.x, b.y) } else { (a.x.midpoint(b.x), a.y.midpoint(b.y)) };
-            path += &format!("Q{} {}", text(a.x, a.y), text(end.0, end.1));
+    /// A smooth curve that the `points` pull on.
+    fn through(from: Rectangle, points: &[Pair], to: Rectangle) -> Self {
+        let text = |[x, y]: Pair| format!("{x:.0} {y:.0}");
+        let mut path = format!("M{}", text(from.border_towards(points[0])));
+        let joints = points.iter().tuple_windows();
+        let joints = joints.map(|(a, b)| [a[0].midpoint(b[0]), a[1].midpoint(b[1])]);
+        let ends = joints.chain([to.border_towards(points[points.len() - 1])]);
+        for (&point, end) in points.iter().zip(ends) {
+            path += &format!("Q{} {}", text(point), text(end));
         }
-        Self { path, label: Point::new(laid.x.unwrap_or_default(), laid.y.unwrap_or_default()) }
+        Self { path, label: points[points.len() / 2] }
     }
 
     /// Bends to one side, so that the way back is another curve.
     fn arc(from: Rectangle, to: Rectangle) -> Self {
         let (dx, dy) = (to.x - from.x, to.y - from.y);
         let bend = (50.0 / dx.hypot(dy)).min(0.35);
-        let via = Point::new(from.x + dx / 2.0 - dy * bend, from.y + dy / 2.0 + dx * bend);
-        let (a, b) = (from.border_towards(&via), to.border_towards(&via));
-        let path =
-            format!("M{:.0} {:.0}Q{:.0} {:.0} {:.0} {:.0}", a.x, a.y, via.x, via.y, b.x, b.y);
-        Self { path, label: via }
+        Self::through(from, &[[from.x + dx / 2.0 - dy * bend, from.y + dy / 2.0 + dx * bend]], to)
     }
 }
 
 impl Rectangle {
-    fn border_towards(self, point: &Point) -> Point {
-        let (dx, dy) = (point.x - self.x, point.y - self.y);
+    fn border_towards(self, [x, y]: Pair) -> Pair {
+        let (dx, dy) = (x - self.x, y - self.y);
         let share = (self.width / dx.abs()).min(self.height / dy.abs()).min(2.0) / 2.0;
-        Point::new(self.x + dx * share, self.y + dy * share)
+        [self.x + dx * share, self.y + dy * share]
     }
 }

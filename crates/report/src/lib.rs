@@ -22,6 +22,7 @@
 mod chart;
 mod facts;
 mod fates;
+mod layers;
 mod links;
 mod page;
 mod picture;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use shakey::record::PartialOrder;
 
-use crate::chart::{Chart, DOWN, Edge, Node};
+use crate::chart::{Chart, Direction, Edge, Node};
 use crate::text::{Listed, clip};
 
 /// A graph of more steps, or of more pairs of steps, could not be read.
@@ -59,6 +59,6 @@ pub fn chart(order: &PartialOrder, open: &[(String, Option<usize>)]) -> Option<C
     Some(Chart::new(
         (start..=goal).map(node).collect(),
         pairs.into_iter().map(edge).collect(),
-        DOWN,
+        Direction::Down,
     ))
 }

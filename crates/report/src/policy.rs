@@ -9,7 +9,7 @@ use shakey::{
 };
 
 use crate::Subject;
-use crate::chart::{Chart, DOWN_OR_ACROSS, Edge, Node};
+use crate::chart::{Chart, Direction, Edge, Node};
 use crate::summary::Summary;
 use crate::text::{Listed, clip, counted, grouped, sentence, term};
 
@@ -117,7 +117,7 @@ fn chart(graph: &[PolicyNode], policy: &Policy) -> Chart {
     };
     let mut nodes = places.iter().map(node).collect_vec();
     nodes[0].classes.push("path");
-    Chart::new(nodes, edges, DOWN_OR_ACROSS)
+    Chart::new(nodes, edges, Direction::DownOrAcross)
 }
 
 fn acting_node(index: usize, node: &PolicyNode, policy: &Policy) -> Node {

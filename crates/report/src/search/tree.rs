@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use shakey::record::{Fate, MappedState, Visit};
 
-use crate::chart::{Chart, DOWN_OR_ACROSS, Edge, Node};
+use crate::chart::{Chart, Direction, Edge, Node};
 use crate::picture::Picture;
 use crate::text::{Listed, clip, sentence, term};
 
@@ -161,7 +161,7 @@ impl<'a> Tree<'a> {
                 frames: frames.clone(),
             }
         };
-        Chart::new(shown.iter().map(node).collect(), self.edges(&shown), DOWN_OR_ACROSS)
+        Chart::new(shown.iter().map(node).collect(), self.edges(&shown), Direction::DownOrAcross)
     }
 
     fn edges(&self, shown: &[usize]) -> Vec<Edge> {
