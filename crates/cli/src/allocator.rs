@@ -1,11 +1,15 @@
 //! Turns a failed allocation, which would abort the process, into the memory-limit answer, and
 //! asks for huge pages for large blocks.
+//!
+//! Both need `unsafe`: on stable Rust, only an allocator sees every allocation and its failure.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use crate::answer::{Status, exit};
+use shakey::Status;
+
+use crate::answer::exit;
 
 /// Set once there is a watchdog. Without one, a failure takes its usual course.
 pub static WATCHED: AtomicBool = AtomicBool::new(false);
@@ -54,8 +58,9 @@ fn checked(block: *mut u8, size: usize) -> *mut u8 {
     block
 }
 
-/// Huge pages spare large tables most of their page faults and TLB misses. In small blocks they
-/// would only waste memory.
+/// Where huge pages are given only on request, this spares a large task two thirds of its page
+/// faults: one with a million objects is solved in 66 ms of CPU time instead of 92. A long search
+/// gains nothing measurable. In small blocks they would only waste memory.
 #[cold]
 fn ask_for_huge_pages(_block: *mut u8, _size: usize) {
     #[cfg(target_os = "linux")]

@@ -5,11 +5,10 @@ use std::thread;
 
 use serde::Serialize;
 use serde_json::json;
-pub use shakey::Status;
-use shakey::{Diagnostic, Error, Report, Stop};
+use shakey::{Error, Report, Status, Stop, json};
 
 use crate::run::{Run, to_stderr};
-use crate::{json, page, solve};
+use crate::{page, solve};
 
 impl Run {
     /// Prints `fields` as JSON, or else calls `text`, and exits.
@@ -20,18 +19,30 @@ impl Run {
         text: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> ! {
         self.claim_the_answer();
-        let is_unsaved = status.code() == 0 && self.state().page_failed;
+        let is_unsaved = status.code() == 0 && !self.state().unsaved.is_empty();
         let status = if is_unsaved { Status::Error } else { status };
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-        let written = if self.json {
-            let reports = std::mem::take(&mut self.state().reports);
-            let has_trace = self.state().steps_printed > 0;
-            json::write_answer(&mut out, has_trace, status, fields(), &reports)
-        } else {
-            text(&mut out)
-        };
+        let written =
+            if self.json { self.write_json(&mut out, status, fields()) } else { text(&mut out) };
         written.and_then(|()| out.flush()).unwrap_or_else(|error| unwritable(&error, status));
         exit(status)
+    }
+
+    /// Writes one object on one line. After a trace it is open already, and so is the list of steps.
+    fn write_json(
+        &self,
+        mut out: impl Write,
+        status: Status,
+        fields: impl Serialize,
+    ) -> io::Result<()> {
+        let reports = std::mem::take(&mut self.state().reports);
+        let (answer, has_trace) =
+            (json::answer(status, fields, &reports), self.state().steps_printed > 0);
+        match has_trace {
+            true => write!(out, "],{}", &serde_json::to_string(&answer)?[1..])?,
+            false => serde_json::to_writer(&mut out, &answer)?,
+        }
+        writeln!(out)
     }
 
     /// Answers with `error`, or with the best plan if there is one and only a limit was reached.
@@ -48,10 +59,11 @@ impl Run {
                 (done, Report::default())
             }
             Error::Stopped(stop) if !self.state().plans.is_empty() => {
-                let message = format!("the plan comes without its partial order: {stop}");
-                let warning = Diagnostic::warning("no-partial-order", message);
-                let diagnostics = Vec::from_iter(self.state().owes_an_order().then_some(warning));
-                (Status::Solved, Report { diagnostics, ..Report::default() })
+                let owes_an_order = self.state().owes_an_order();
+                (
+                    Status::Solved,
+                    if owes_an_order { solve::no_order(stop) } else { Report::default() },
+                )
             }
             Error::Stopped(stop) => {
                 let (status, code, stop) = self.stopped(stop);
@@ -70,6 +82,7 @@ impl Run {
         self.answer(status, || json!({}), |_| Ok(()))
     }
 
+    /// What `stop` means here, where the limit on CPU time arrives as an interruption.
     pub fn stopped(&self, stop: Stop) -> (Status, &'static str, Stop) {
         let stop = if self.is_out_of_cpu_time() { Stop::Time } else { stop };
         let status = Status::from(stop);

@@ -5,10 +5,9 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use serde_json::json;
-use shakey::{Budget, Error, Limits, Problem, Transition};
+use shakey::{Budget, Error, Limits, Problem, Status, Transition, json};
 use shakey_report::Subject;
 
-use crate::answer::Status;
 use crate::arguments::{Command, Task};
 use crate::explain::explain;
 use crate::explore::explore;
@@ -19,7 +18,7 @@ use crate::run::{Phase, Run};
 use crate::simulate::simulate;
 use crate::solve::solve;
 use crate::trace::partial_order_text;
-use crate::{json, manuals, page, policy};
+use crate::{manuals, page, policy};
 
 /// A command that succeeds does not return.
 pub type Failed = Result<Infallible, Error>;

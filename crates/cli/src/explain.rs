@@ -1,12 +1,12 @@
 //! `shakey explain`.
 
-use shakey::Budget;
+use shakey::{Budget, json};
 use shakey_report::Subject;
 
 use crate::arguments::Task;
 use crate::commands::{Failed, load};
+use crate::page;
 use crate::run::{Phase, Run};
-use crate::{json, page};
 
 pub fn explain(task: &Task, run: &Run, budget: &mut Budget) -> Failed {
     let problem = load(task, run, budget)?;

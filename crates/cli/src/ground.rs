@@ -5,13 +5,12 @@ use std::path::Path;
 
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
-use shakey::{Budget, Error, GroundAction, GroundSize, GroundTask, Report};
+use shakey::{Budget, Error, GroundAction, GroundSize, GroundTask, Status, json};
 
-use crate::answer::Status;
 use crate::arguments::{Format, Ground};
 use crate::commands::{Failed, load};
+use crate::files;
 use crate::run::{Phase, Run};
-use crate::{json, plan_file};
 
 pub fn ground(arguments: &Ground, run: &Run, budget: &mut Budget) -> Failed {
     let problem = load(&arguments.task, run, budget)?;
@@ -63,12 +62,11 @@ fn save(
 ) -> Result<(), Error> {
     let (mut domain_text, mut problem_text) = (Vec::new(), Vec::new());
     task.write_pddl(&mut domain_text, &mut problem_text, budget)?.expect("a vector takes any text");
-    [(domain, domain_text), (problem, problem_text)].into_iter().try_for_each(|(path, text)| {
-        plan_file::replace(path, text).map_err(|error| {
-            let message = format!("cannot write to {}: {error}", path.display());
-            Error::Input(Report::error("unwritable", message))
-        })
-    })
+    for (path, text) in [(domain, domain_text), (problem, problem_text)] {
+        let written = files::replace(path, text);
+        written.map_err(|why| Error::Input(files::unwritable("the task", path, why)))?;
+    }
+    Ok(())
 }
 
 /// The task's long lists are made only as they are written.

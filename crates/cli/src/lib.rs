@@ -9,13 +9,12 @@ mod commands;
 mod editor;
 mod explain;
 mod explore;
+mod files;
 mod ground;
-mod json;
 mod manuals;
 mod monitor;
 mod overwriting;
 mod page;
-mod plan_file;
 mod policy;
 mod repair;
 mod run;
@@ -27,21 +26,17 @@ mod watchdog;
 
 use std::ffi::OsString;
 
-use clap::Parser;
-use shakey::{Error, Limits};
+use shakey::{Error, Limits, Status};
 
 pub use crate::allocator::Allocator;
-use crate::answer::Status;
-use crate::arguments::{Arguments, Command};
+use crate::arguments::Command;
 use crate::run::Run;
 
 /// Runs the command that `words` spell, the program's name first, and ends the process.
 ///
 /// The program must use [`Allocator`], or it aborts where the system refuses memory.
 pub fn main(words: Vec<OsString>) -> ! {
-    let arguments = shorthand::expand(&words)
-        .and_then(Arguments::try_parse_from)
-        .unwrap_or_else(|error| refuse(&error, &words));
+    let arguments = shorthand::parse(&words).unwrap_or_else(|error| refuse(&error, &words));
     let is_solving = matches!(arguments.command, Command::Solve(_) | Command::Repair(_));
     let limits = arguments.limits();
     // A monitor's limits are for each answer, not for the run.

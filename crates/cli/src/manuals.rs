@@ -6,11 +6,11 @@ use std::path::Path;
 use clap::CommandFactory;
 use clap_complete::Shell;
 use serde_json::json;
-use shakey::{Error, Report};
+use shakey::{Error, Status};
 
-use crate::answer::Status;
 use crate::arguments::Arguments;
 use crate::commands::Failed;
+use crate::files::unwritable;
 use crate::run::Run;
 
 pub fn completions(shell: Shell, run: &Run) -> Failed {
@@ -26,10 +26,7 @@ pub fn man(folder: Option<&Path>, run: &Run) -> Failed {
         Some(folder) => {
             let written =
                 fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(grammar, folder));
-            written.map_err(|error| {
-                let message = format!("cannot write the pages to {}: {error}", folder.display());
-                Error::Input(Report::error("unwritable", message))
-            })?;
+            written.map_err(|why| Error::Input(unwritable("the pages", folder, why)))?;
         }
     }
     answer(&page, run)

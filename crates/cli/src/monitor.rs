@@ -7,13 +7,14 @@ use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use shakey::{
-    Budget, Diagnostic, Error, Limits, Monitor, Number, Observation, Report, Stop, World,
+    Budget, Diagnostic, Error, Limits, Monitor, Number, Observation, Report, Status, Stop, World,
+    json,
 };
 
-use crate::answer::{Status, exit, unwritable};
+use crate::answer::{exit, unwritable};
+use crate::arguments;
 use crate::commands::{Failed, load};
 use crate::run::{Phase, Run};
-use crate::{arguments, json};
 
 const USAGE: &str = r#"a line is {"done": STEP}, {"observe": {"true": [FACT], "false": [FACT], "values": {FUNCTION: NUMBER}}} or {"goal": CONDITION}"#;
 
@@ -70,6 +71,9 @@ pub fn monitor(
 
 /// Passes a message on, or says what is wrong with it.
 fn tell(monitor: &mut Monitor, line: &[u8]) -> Result<(), String> {
+    if line.trim_ascii().is_empty() {
+        return Err(format!("the line is empty; {USAGE}"));
+    }
     let told = match serde_json::from_slice(line).map_err(|error| format!("{error}; {USAGE}"))? {
         Message::Done(step) => monitor.done(&step),
         Message::Goal(goal) => monitor.set_goal(&goal),

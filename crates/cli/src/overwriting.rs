@@ -1,9 +1,9 @@
-//! Refuses a call whose output would destroy one of its inputs, or another output.
+//! Refuses a call whose output would destroy one of its inputs, another output, or some other task.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use shakey::Error;
+use shakey::{Budget, Error};
 
 use crate::arguments::{Arguments, Command, Explore, Ground, Repair, Solve};
 
@@ -32,7 +32,23 @@ pub fn check(arguments: &Arguments) -> Result<(), Error> {
             return Err(Error::Options(format!("{} is named for two outputs", output.display())));
         }
     }
-    Ok(())
+    match &arguments.command {
+        // As after `shakey *.pddl`.
+        Command::Solve(Solve { plan_file: Some(path), .. }) if holds_pddl(path) => {
+            Err(Error::Options(format!("{} holds PDDL, and would be replaced", path.display())))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A plan may have a step such as `(define-route a)`, but none that goes on with a list or a comment.
+fn holds_pddl(path: &Path) -> bool {
+    let defines = |text: &str| {
+        let mut rests = text.split("define").skip(1);
+        rests.any(|rest| rest.trim_start().starts_with(['(', ';']))
+    };
+    let read = || shakey::read(path, &mut Budget::default());
+    path.is_file() && read().is_ok_and(|file| defines(&file.text.to_lowercase()))
 }
 
 /// The one name of a file, which need not exist yet. A pipe or a device can take any amount.

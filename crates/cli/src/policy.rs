@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use shakey::{Budget, Error, Event, PolicyOptions, PolicyOutcome, Problem, Report, Source};
+use shakey::{Budget, Error, Event, PolicyOptions, PolicyOutcome, Problem, Source, Status, json};
 use shakey_report::Subject;
 
-use crate::answer::Status;
 use crate::arguments::Solve;
 use crate::commands::Failed;
 use crate::run::{Phase, Run};
-use crate::{json, page, plan_file, solve};
+use crate::{page, solve};
 
 pub fn solve(problem: &Problem, arguments: &Solve, run: &Run, budget: &mut Budget) -> Failed {
     let for_plans = [
@@ -47,12 +46,8 @@ pub fn solve(problem: &Problem, arguments: &Solve, run: &Run, budget: &mut Budge
 fn keep(outcome: PolicyOutcome, arguments: &Solve, run: &Run) {
     let outcome = Arc::new(outcome);
     run.state().policy = Some(Arc::clone(&outcome));
-    let (Some(path), Some(policy)) = (&arguments.plan_file, outcome.policy()) else { return };
-    let Err(error) = plan_file::replace(path, format!("{}\n", policy.fields())) else { return };
-    let is_news = !std::mem::replace(&mut run.state().plan_file_failed, true);
-    if is_news {
-        let message = format!("cannot write the policy to {}: {error}", path.display());
-        run.report(Report::error("unwritable", message));
+    if let (Some(path), Some(policy)) = (&arguments.plan_file, outcome.policy()) {
+        run.save("the policy", path, format_args!("{}\n", policy.fields()));
     }
 }
 

@@ -2,12 +2,11 @@
 
 use std::slice;
 
-use shakey::Budget;
+use shakey::{Budget, Status, json};
 
-use crate::answer::Status;
 use crate::commands::{Failed, load};
 use crate::run::{Phase, Run};
-use crate::{arguments, json, solve};
+use crate::{arguments, solve};
 
 pub fn repair(arguments: &arguments::Repair, run: &Run, budget: &mut Budget) -> Failed {
     let problem = load(&arguments.task, run, budget)?;
@@ -19,8 +18,7 @@ pub fn repair(arguments: &arguments::Repair, run: &Run, budget: &mut Budget) -> 
     let repair = repair?;
     run.report(repair.report.clone());
     let Some(plan) = &repair.plan else { solve::answer(run, Status::Unsolvable) };
-    arguments.plan_file.iter().for_each(|path| solve::save(plan, path, run));
-    let status = if run.state().plan_file_failed { Status::Error } else { Status::Solved };
+    arguments.plan_file.iter().for_each(|path| run.save("the plan", path, plan));
     let fields = || json::merge(solve::fields(slice::from_ref(plan), run), json::repair(&repair));
-    run.answer(status, fields, |out| write!(out, "{repair}"))
+    run.answer(Status::Solved, fields, |out| write!(out, "{repair}"))
 }

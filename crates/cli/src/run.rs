@@ -1,5 +1,6 @@
 //! What is known about the run so far. Either the command or the watchdog turns it into an answer.
 
+use std::collections::BTreeSet;
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -34,10 +35,10 @@ pub struct State {
     pub bounds: [Option<Number>; 2],
     /// Stands in for those if the watchdog answers while the search is still running.
     pub proving: Option<LowerBound>,
-    pub plan_file_failed: bool,
+    /// What could not be written to its file.
+    pub unsaved: BTreeSet<&'static str>,
     /// The page that `--report` asks for, until it is written.
     pub page: Option<PathBuf>,
-    pub page_failed: bool,
     pub is_for_an_editor: bool,
     pub wants_order: bool,
     pub partial_order: Option<PartialOrder>,
@@ -116,7 +117,7 @@ impl Run {
             // If this fails, so will the answer, which says so.
             crate::editor::write_diagnostics(&report, std::io::stdout()).ok();
         } else if !report.diagnostics.is_empty() {
-            let text = report.render(has_colour(&std::io::stderr()));
+            let text = report.render(has_colour());
             self.show_progress(None);
             to_stderr(&text);
         }
@@ -133,8 +134,9 @@ impl Run {
     }
 }
 
-pub fn has_colour(stream: &impl IsTerminal) -> bool {
-    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+fn has_colour() -> bool {
+    std::io::stderr().is_terminal()
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
 /// A failure to write there has nowhere to be reported.

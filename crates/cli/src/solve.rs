@@ -1,16 +1,19 @@
 //! `shakey solve`.
 
-use std::path::Path;
+use std::fmt::Display;
 
 use serde_json::{Value, json};
-use shakey::{Budget, Error, Event, Outcome, Plan, Report, Search, SolveOptions, Source};
+use shakey::record::PartialOrder;
+use shakey::{
+    Budget, Diagnostic, Error, Event, Outcome, Plan, Problem, Report, Search, SolveOptions, Source,
+    Status, json,
+};
 use shakey_report::{Recording, Subject};
 
-use crate::answer::Status;
 use crate::arguments::Solve;
 use crate::commands::{Failed, load};
 use crate::run::{Phase, Run};
-use crate::{editor, json, page, plan_file, policy, trace};
+use crate::{editor, files, page, policy, trace};
 
 pub fn solve(arguments: Solve, run: &Run, budget: &mut Budget) -> Failed {
     let problem = load(&arguments.task, run, budget)?;
@@ -65,9 +68,12 @@ pub fn solve(arguments: Solve, run: &Run, budget: &mut Budget) -> Failed {
             keep(plan, run);
             match &plan_file {
                 Some(path) if anytime || plans.is_some() => {
-                    save(plan, &plan_file::numbered(path, found), run);
+                    if found == 1 {
+                        files::remove_later_plans(path);
+                    }
+                    run.save("the plan", &files::numbered(path, found), plan);
                 }
-                Some(path) => save(plan, path, run),
+                Some(path) => run.save("the plan", path, plan),
                 None => {}
             }
         }
@@ -84,29 +90,36 @@ pub fn solve(arguments: Solve, run: &Run, budget: &mut Budget) -> Failed {
         run,
     );
     run.report(problem.report(solved.diagnostics));
-    let status = match solved.outcome {
+    match &solved.outcome {
         Outcome::Solved(best) => {
             // It may have been proved optimal since it was found.
             if plans.is_none() {
-                keep(&best, run);
+                keep(best, run);
             }
-            let order = match solved.partial_order {
-                // The run's own budget may be spent. The watchdog allows for this, as for a page.
-                None if wants_order => Some(problem.partial_order(
-                    Source::new("plan", best.steps.join("\n")),
-                    &mut Budget::default(),
-                )?),
-                found => found,
-            };
+            let order = solved.partial_order;
+            let order = order.or_else(|| wants_order.then(|| relax(problem, best, run)).flatten());
             run.state().partial_order = order;
-            Status::Solved
         }
-        Outcome::Unsolvable => Status::Unsolvable,
-        Outcome::NoPlanWithinBound => Status::NoPlanWithinBound,
-        Outcome::GaveUp => Status::GaveUp,
-        Outcome::Stopped(stop) => return Err(Error::Stopped(stop)),
-    };
-    answer(run, status)
+        &Outcome::Stopped(stop) => return Err(stop.into()),
+        _ => {}
+    }
+    answer(run, solved.outcome.status())
+}
+
+/// The run's own budget may be spent. The watchdog allows for this, as for a page.
+fn relax(problem: &Problem, plan: &Plan, run: &Run) -> Option<PartialOrder> {
+    let plan = Source::new("plan", plan.steps.join("\n"));
+    match problem.partial_order(plan, &mut Budget::default()) {
+        Ok(order) => return Some(order),
+        Err(Error::Unsupported(why)) => run.report(no_order(&why.diagnostics[0].message)),
+        Err(error) => run.fail(error),
+    }
+    None
+}
+
+pub fn no_order(why: impl Display) -> Report {
+    let message = format!("the plan comes without its partial order: {why}");
+    Diagnostic::warning("no-partial-order", message).into()
 }
 
 fn keep(plan: &Plan, run: &Run) {
@@ -115,16 +128,6 @@ fn keep(plan: &Plan, run: &Run) {
         state.plans.clear();
     }
     state.plans.push(plan);
-}
-
-/// A plan that cannot be saved is an error, but it still reaches standard output.
-pub fn save(plan: &Plan, path: &Path, run: &Run) {
-    let Err(error) = plan_file::save(plan, path) else { return };
-    let is_news = !std::mem::replace(&mut run.state().plan_file_failed, true);
-    if is_news {
-        let message = format!("cannot write the plan to {}: {error}", path.display());
-        run.report(Report::error("unwritable", message));
-    }
 }
 
 /// Answers with the plans found so far, if there are any.
@@ -136,8 +139,6 @@ pub fn answer(run: &Run, status: Status) -> ! {
         true => editor::plans_text(&plans) + &order,
         false => shakey::plans_text(&plans, status) + &order,
     };
-    let is_unsaved = status == Status::Solved && run.state().plan_file_failed;
-    let status = if is_unsaved { Status::Error } else { status };
     let outcome = run.state().policy.clone();
     if let Some(outcome) = outcome {
         policy::answer(&outcome, run, status)

@@ -3,14 +3,14 @@
 use std::io::{self, Write};
 
 use itertools::Itertools;
-use shakey::Search;
 use shakey::record::{
     CausalLink, Excerpt, Fate, PartialOrder, Refinement, StackEntry, StackStep, Successor,
     TraceStep, Visit,
 };
+use shakey::{Search, Status};
 
-use crate::answer::{Status, exit};
-use crate::run::{Run, to_stderr};
+use crate::answer::unwritable;
+use crate::run::Run;
 
 /// Prints one step. In JSON the steps open the answer's object, and the answer closes their list.
 /// The text opens by naming the `stand_in`, a search that the user did not choose.
@@ -32,15 +32,7 @@ pub fn print(step: &TraceStep, stand_in: Option<Search>, run: &Run) {
         });
         comment(heading.chain(lines(step, number)).chain([String::new()]))
     };
-    match out.write_all(text.as_bytes()) {
-        Ok(()) => {}
-        // A reader that leaves early, such as `head`, has all that it wants.
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => exit(Status::Interrupted),
-        Err(error) => {
-            to_stderr(&format!("error: cannot write to standard output: {error}\n"));
-            exit(Status::Error)
-        }
-    }
+    out.write_all(text.as_bytes()).unwrap_or_else(|error| unwritable(&error, Status::Interrupted));
 }
 
 pub fn partial_order_text(order: &PartialOrder) -> String {

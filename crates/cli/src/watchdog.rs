@@ -6,12 +6,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::Duration;
 
-use shakey::{Error, Plan, Stop};
+use shakey::{Error, Plan, Status, Stop};
 use signal_hook::consts::signal;
 use signal_hook::flag;
 
 use crate::allocator::{EXHAUSTED, WATCHED};
-use crate::answer::{Status, exit};
+use crate::answer::exit;
 use crate::run::{Phase, Run, to_stderr};
 
 const POLL: Duration = Duration::from_millis(5);

@@ -35,6 +35,12 @@ impl Error {
             Self::Internal(_) => Report::error("bug", self.to_string()),
         }
     }
+
+    /// For a search that found no plan, but left out the states in which a number overflows.
+    pub(crate) fn undecided() -> Self {
+        let message = "no plan was found, but one with very long numbers may exist";
+        Self::Unsupported(Report::error("number-overflow", message))
+    }
 }
 
 /// Diagnostics together with the files that they point into.
@@ -49,8 +55,7 @@ pub struct Report {
 impl Report {
     /// A single error that has no place in a file.
     pub fn error(code: &'static str, message: impl Into<String>) -> Self {
-        let diagnostics = vec![Diagnostic::error(code, message)];
-        Self { diagnostics, ..Self::default() }
+        Diagnostic::error(code, message).into()
     }
 
     /// Every diagnostic with its source lines, as a compiler prints them.
@@ -64,6 +69,13 @@ impl Report {
             Some(Severity::Unsupported) => Error::Unsupported(self),
             _ => Error::Input(self),
         }
+    }
+}
+
+/// For a diagnostic that has no place in a file.
+impl From<Diagnostic> for Report {
+    fn from(found: Diagnostic) -> Self {
+        Self { diagnostics: vec![found], ..Self::default() }
     }
 }
 

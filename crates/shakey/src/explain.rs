@@ -6,9 +6,7 @@ use shakey_ground::{GroundError, Scope};
 use shakey_policy::determinise::{all_outcomes, first_choice};
 use shakey_validate::{Verdict, validate};
 
-use crate::{
-    Budget, Diagnostic, Error, Explanation, Limits, Model, Problem, Report, Severity, Stop,
-};
+use crate::{Budget, Diagnostic, Error, Explanation, Limits, Model, Problem, Severity, Stop};
 
 /// The result of [`Problem::explain`].
 #[derive(Clone, Debug)]
@@ -25,43 +23,31 @@ impl Problem {
     /// Once the proof is there, a limit only cuts the explanation short. Of a task with uncertain
     /// outcomes, it explains only why not even a lucky run reaches the goal.
     pub fn explain(&self, budget: &mut Budget) -> Result<Explained, Error> {
-        let lucky = self.with(self.lucky_model(), self.warnings().sources.clone());
+        let lucky = self.lucky();
         let (model, start) = (lucky.model(), budget.work());
         let answer = plan(model, budget).map_err(|error| lucky.ground_error(error))?;
         if let (Answer::Plan(_), Some(span)) = (&answer, first_choice(self.model())) {
             let message = "a lucky run reaches the goal, and `explain` says only why none does";
-            let refusal =
-                Diagnostic::new(Severity::Unsupported, "uncertain-effect", message.to_owned())
-                    .label(span, "has several outcomes")
-                    .help("`shakey solve` says whether some policy is sure to reach it");
-            return Err(Error::Unsupported(self.report(vec![refusal])));
+            let refusal = Diagnostic::new(Severity::Unsupported, "uncertain-effect", message)
+                .label(span, "has several outcomes")
+                .help("`shakey solve` says whether some policy is sure to reach it");
+            return Err(self.refuse(refusal));
         }
         match answer {
-            Answer::Plan(steps) => {
-                return Ok(Explained::Solvable(lucky.release(&steps)?.steps));
+            Answer::Plan(steps) => Ok(Explained::Solvable(lucky.release(&steps)?.steps)),
+            Answer::Unknown => Err(Error::undecided()),
+            Answer::NoPlan => {
+                let (work, mut explanation) = (budget.work() - start, Explanation::default());
+                shakey_explain::explain(model, &experiment, work, &mut explanation, budget).ok();
+                Ok(Explained::Unsolvable(explanation))
             }
-            Answer::Unknown => {
-                let message = "no plan was found, but one with very long numbers may exist";
-                return Err(Error::Unsupported(Report::error("number-overflow", message)));
-            }
-            Answer::NoPlan => {}
         }
-        let mut explanation = Explanation::default();
-        shakey_explain::explain(
-            model,
-            &experiment,
-            budget.work() - start,
-            &mut explanation,
-            budget,
-        )
-        .ok();
-        Ok(Explained::Unsolvable(explanation))
     }
 
-    /// The model in which a plan chooses how its steps turn out.
-    fn lucky_model(&self) -> Model {
+    /// The problem in which a plan chooses how its steps turn out.
+    fn lucky(&self) -> Self {
         if !self.is_uncertain() {
-            return self.model().clone();
+            return self.clone();
         }
         let mut lucky = all_outcomes(essentials(self.model()));
         for (action, origin) in lucky.model.actions.iter_mut().zip(&lucky.origins) {
@@ -69,14 +55,14 @@ impl Problem {
                 action.name.clone_from(&self.model().actions[origin.action].name);
             }
         }
-        lucky.model
+        self.with(lucky.model)
     }
 
     /// One line on why there is no plan, not even a lucky one, if a moment's work finds it.
     pub(crate) fn reason(&self) -> Option<Diagnostic> {
         // A budget of its own keeps the experiments out of the search's statistics.
         let budget = &mut Budget::new(Limits { threads: Some(1), ..Limits::default() });
-        let reason = shakey_explain::reason(&self.lucky_model(), &experiment, budget).ok()??;
+        let reason = shakey_explain::reason(self.lucky().model(), &experiment, budget).ok()??;
         let mut diagnostic = Diagnostic::warning("no-plan", reason.message);
         diagnostic.labels.extend(reason.notes.last().cloned());
         Some(diagnostic.help("`shakey explain` says more, and looks for a fix"))

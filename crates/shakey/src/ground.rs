@@ -2,12 +2,13 @@
 
 use std::io::{self, Write};
 
+use rustc_hash::FxHashSet;
 use shakey_compile::{Aim, Core};
-use shakey_ground::{GroundError, Grounding, Scope, WriteError};
+use shakey_ground::{Grounding, Scope, WriteError};
 use shakey_task::{FactId, FluentId, OpId, Update};
 
 use crate::grounded::Grounded;
-use crate::{Budget, Diagnostic, Error, Number, Problem, Report, Severity, Span};
+use crate::{Budget, Diagnostic, Error, Number, Problem, Report, Severity};
 
 /// What is left of a problem for search: variables with finite domains, and ground actions.
 ///
@@ -59,38 +60,32 @@ impl Problem {
         Ok(GroundTask { problem: self, core, grounding })
     }
 
-    pub(crate) fn ground_error(&self, error: GroundError) -> Error {
-        let actions = &self.model().actions;
-        let too_large = |what: String, span| {
-            let message = format!("{what} has too many instances to ground");
-            let found = Diagnostic::new(Severity::Unsupported, "too-large", message);
-            found
-                .label(span, "too many instances")
-                .help("on a classical task, `solve` with no options needs no grounding")
-        };
-        let diagnostic = match error {
-            GroundError::Stopped(stop) => return stop.into(),
-            GroundError::Explodes { action } => {
-                too_large(format!("the action `{}`", actions[action].name), actions[action].span)
+    /// Every step that may apply in some reachable state, whether the goal needs it or not.
+    /// Reachability ignores deletes, so some of them may never apply.
+    ///
+    /// ```
+    /// use shakey::{Budget, Problem};
+    ///
+    /// let domain = "(define (domain lamps) (:predicates (wired ?l) (lit ?l))
+    ///                 (:action light :parameters (?l) :precondition (wired ?l) :effect (lit ?l)))";
+    /// let problem = "(define (problem dusk) (:domain lamps) (:objects hall porch shed)
+    ///                  (:init (wired hall) (wired porch)) (:goal (lit hall)))";
+    /// let budget = &mut Budget::default();
+    /// let steps = Problem::parse(domain, problem, budget)?.reachable_steps(budget)?;
+    /// assert_eq!(steps, ["(light hall)", "(light porch)"]);
+    /// # Ok::<(), shakey::Error>(())
+    /// ```
+    pub fn reachable_steps(&self, budget: &mut Budget) -> Result<Vec<String>, Error> {
+        let Grounded { core, grounding } = self.grounded(Aim::AnyPlan, Scope::Literal, budget)?;
+        // A step with a disjunctive precondition has several operators.
+        let (mut seen, mut steps) = (FxHashSet::default(), Vec::new());
+        for op in grounding.task.operators.ids() {
+            budget.tick(300)?;
+            if !core.is_auxiliary(&grounding, op) && seen.insert(grounding.origins.step(op)) {
+                steps.push(grounding.origins.operator_name(core.model(), op));
             }
-            GroundError::FormulaExplodes { span } => too_large("this formula".into(), span),
-            GroundError::NumberOutOfRange { span } => {
-                let message = "a number comes out with more than 38 digits";
-                Diagnostic::new(Severity::Unsupported, "number-overflow", message)
-                    .label(span, "here")
-            }
-            GroundError::CostOutOfRange { action } => {
-                let message =
-                    format!("a cost of `{}` is negative or too large", actions[action].name);
-                return self.unsupported(message, actions[action].span);
-            }
-        };
-        Error::Unsupported(self.report(vec![diagnostic]))
-    }
-
-    fn unsupported(&self, message: String, action: Span) -> Error {
-        let found = Diagnostic::new(Severity::Unsupported, "unsupported-costs", message);
-        Error::Unsupported(self.report(vec![found.label(action, "this action")]))
+        }
+        Ok(steps)
     }
 }
 
@@ -186,7 +181,7 @@ impl GroundTask<'_> {
             Err(WriteError::Stopped(stop)) => Err(stop.into()),
             Err(WriteError::Inexpressible { code, reason, span }) => {
                 let found = Diagnostic::new(Severity::Unsupported, code, reason);
-                Err(Error::Unsupported(self.problem.report(vec![found.label(span, "needed here")])))
+                Err(self.problem.refuse(found.label(span, "needed here")))
             }
         }
     }

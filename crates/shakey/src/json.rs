@@ -9,8 +9,20 @@ use crate::record::Census;
 use crate::{
     Advice, Budget, Change, Diagnostic, Exact, Explained, Explanation, Fix, History, NewValue,
     Number, Plan, Position, Reading, Reason, Repair, Report, Severity, Sources, Span, Standing,
-    Transition, Unmet, Validation, Verdict, Violation,
+    Status, Transition, Unmet, Validation, Verdict, Violation,
 };
+
+/// A whole answer: the status, then `fields`, then the findings of `reports`.
+pub fn answer(status: Status, fields: impl Serialize, reports: &[Report]) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Answer<T> {
+        status: Status,
+        #[serde(flatten)]
+        fields: T,
+        diagnostics: Vec<Value>,
+    }
+    Answer { status, fields, diagnostics: diagnostics(reports) }
+}
 
 /// One plan.
 pub fn plan(plan: &Plan) -> Value {

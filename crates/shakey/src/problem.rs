@@ -5,14 +5,14 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use shakey_pddl::{FileId, Loaded, MAX_FILE_BYTES};
+use shakey_pddl::{FileId, Loaded, MAX_FILE_BYTES, Step};
 
 use crate::{Budget, Diagnostic, Error, Model, Report, Source, Sources};
 
-/// A checked domain and problem.
+/// A checked domain and problem. Its clones share the model and the files.
 #[derive(Clone, Debug)]
 pub struct Problem {
-    model: Model,
+    model: Arc<Model>,
     warnings: Report,
 }
 
@@ -39,6 +39,11 @@ impl Problem {
         &self.model
     }
 
+    /// Whether a higher value of the metric is the better one.
+    pub fn maximizes(&self) -> bool {
+        self.model.metric.as_ref().is_some_and(|metric| metric.maximize)
+    }
+
     /// The files that the model's spans point into.
     pub fn sources(&self) -> &Sources {
         &self.warnings.sources
@@ -54,9 +59,23 @@ impl Problem {
         Report { sources: Arc::clone(&self.warnings.sources), diagnostics }
     }
 
+    /// The error for something about this problem that shakey cannot handle.
+    pub(crate) fn refuse(&self, found: Diagnostic) -> Error {
+        Error::Unsupported(self.report(vec![found]))
+    }
+
+    /// A changed model, whose spans point into the same files.
+    pub(crate) fn with(&self, model: Model) -> Self {
+        Self { model: model.into(), warnings: self.warnings.clone() }
+    }
+
     /// A changed model, whose spans point into `sources`.
-    pub(crate) fn with(&self, model: Model, sources: Arc<Sources>) -> Self {
-        Self { model, warnings: Report { sources, diagnostics: self.warnings.diagnostics.clone() } }
+    pub(crate) fn with_sources(&self, model: Model, sources: Arc<Sources>) -> Self {
+        Self { model: model.into(), warnings: Report { sources, ..self.warnings.clone() } }
+    }
+
+    pub(crate) fn step_text(&self, step: &Step) -> String {
+        self.model.ground_text(&self.model.actions[step.action].name, &step.arguments)
     }
 
     pub(crate) fn from_files(
@@ -84,7 +103,7 @@ impl Problem {
         let Loaded { model, diagnostics } = shakey_pddl::load(&sources, domain, problem, budget)?;
         let report = Report { sources: Arc::new(sources), diagnostics };
         match model {
-            Some(model) => Ok(Self { model, warnings: report }),
+            Some(model) => Ok(Self { model: model.into(), warnings: report }),
             None => Err(report.into_error()),
         }
     }

@@ -2,6 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use shakey_budget::{MILLISECOND, Work};
 use shakey_compile::{Aim, Core};
 use shakey_ground::Scope;
 use shakey_search::{Answer, Instance, Note};
@@ -12,7 +13,11 @@ use shakey_textbook::{
 };
 
 use crate::record::PartialOrder;
+use crate::restricted::restricted;
 use crate::{Budget, Diagnostic, Error, Model, Problem, Search, Severity, Source, Verdict};
+
+/// For finding a partial order on the whole ground task.
+const GLANCE: Work = 5 * MILLISECOND;
 
 impl Search {
     /// Whether it reasons about literals, and so needs a STRIPS task with all its atoms.
@@ -44,17 +49,24 @@ impl Search {
 impl Problem {
     /// Relaxes a valid plan into a partial order with causal links. Every sequence of the steps
     /// that respects it is a valid plan of the same cost.
+    ///
+    /// On a large task it grounds only the plan's own steps.
     pub fn partial_order(&self, plan: Source, budget: &mut Budget) -> Result<PartialOrder, Error> {
         self.check_partial_order(budget)?;
-        let (model, mut sources) = (self.model(), self.sources().clone());
         let validation = self.validate(plan.clone(), None, budget)?;
         if let Verdict::Invalid { .. } = validation.verdict {
             return Err(Error::Input(validation.report));
         }
-        let file = sources.push(plan);
-        let steps = shakey_validate::read_plan(model, file, &sources[file].text, budget)?.steps;
-        let grounded = self.grounded(Aim::Faithful, Scope::Literal, budget)?;
-        Ok(deorder::deorder(grounded.names(), &steps, budget)?)
+        let steps = self.read_plan(plan, budget)?.0.steps;
+        let relax = |problem: &Self, budget: &mut Budget| {
+            let grounded = problem.grounded(Aim::Faithful, Scope::Literal, budget)?;
+            Ok(deorder::deorder(grounded.names(), &steps, budget)?)
+        };
+        // Only the whole task has the atoms that stay false throughout the plan.
+        match budget.attempt(GLANCE, |budget| Ok(relax(self, budget)))? {
+            Some(Ok(order)) => Ok(order),
+            _ => relax(&self.with(restricted(self.model(), &steps)), budget),
+        }
     }
 
     /// The error that [`Self::partial_order`] has for any plan: causal links do not account for
@@ -77,7 +89,7 @@ impl Problem {
             let found = Diagnostic::new(Severity::Unsupported, "unsupported-by-search", message)
                 .label(span, "used here")
                 .help("forward searches, such as `bfs` and `astar`, can");
-            Error::Unsupported(self.report(vec![found]))
+            self.refuse(found)
         })
     }
 

@@ -102,12 +102,8 @@ impl Problem {
         plan: &PlanFile,
         report: &mut Report,
     ) -> Verdict {
-        let model = self.model();
-        let name = |index: usize| {
-            let step = &plan.steps[index];
-            let text = model.ground_text(&model.actions[step.action].name, &step.arguments);
-            format!("step {}, {text},", index + 1)
-        };
+        let name =
+            |index: usize| format!("step {}, {},", index + 1, self.step_text(&plan.steps[index]));
         let (mut message, label) = match (step, &cause) {
             (Some(index), Cause::Broken(_)) => {
                 (format!("{} breaks a constraint", name(index)), "breaks a constraint")

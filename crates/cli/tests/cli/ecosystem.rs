@@ -81,6 +81,9 @@ fn the_competitions_call_writes_a_plan_file() {
     let problem = read("problem.pddl");
     assert_eq!((run("TASK problem.pddl").code, read("problem.pddl")), (36, problem));
     assert!(run("slove TASK").err.contains("'solve'"));
+    for call in ["--optimal TASK", "--time-limit 5 TASK plan"] {
+        assert!(run(call).err.contains("the options go after the files"), "{call}");
+    }
 }
 
 #[test]

@@ -20,11 +20,14 @@ fn an_output_that_names_an_input_or_another_output_is_refused() {
         "repair TASK plan --plan-file problem.pddl",
         "explore TASK --dot problem.pddl",
         "TASK prob02",
+        "solve TASK --plan-file prob02",
     ] {
         assert_eq!(run(folder.path(), call).code, 36, "{call}");
         assert!(files() == before && !folder.path().join("new").exists(), "{call}");
     }
     assert_eq!(run(folder.path(), "missing.pddl problem.pddl new").code, 31);
+    fs::write(folder.path().join("old.pddl"), "(define-route a)\n(define b)\n").unwrap();
+    assert_eq!(run(folder.path(), "TASK old.pddl").code, 0);
 }
 
 #[test]

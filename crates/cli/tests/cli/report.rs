@@ -62,3 +62,23 @@ fn a_search_that_runs_out_of_time_has_a_page() {
     assert_eq!(ran.code, 23);
     assert!(fs::read_to_string(folder.path().join("page.html")).unwrap().contains("Out of time"));
 }
+
+#[test]
+fn causal_links_need_no_grounding_of_the_whole_task() {
+    let domain = "(define (domain d) (:predicates (key) (open) (mark ?a ?b ?c ?d ?e))
+        (:action take :effect (key)) (:action unlock :precondition (key) :effect (open))
+        (:action stamp :parameters (?a ?b ?c ?d ?e) :effect (mark ?a ?b ?c ?d ?e)))";
+    let objects: String = (0..100).map(|index| format!(" o{index}")).collect();
+    let problem =
+        format!("(define (problem p) (:domain d) (:objects{objects}) (:init) (:goal (open)))");
+    let task = crate::folder(&[
+        ("domain.pddl", domain),
+        ("problem.pddl", &problem),
+        ("plan", "(take) (unlock)"),
+    ]);
+    let ran =
+        run(task.path(), "validate TASK plan --partial-order --report page --memory-limit 100M");
+    assert!(ran.code == 0 && ran.out.contains("1 -> 2: (key)"), "{ran:?}");
+    let page = std::fs::read_to_string(task.path().join("page")).unwrap();
+    assert!(page.contains(r#"class="edge link""#));
+}

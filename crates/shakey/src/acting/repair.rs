@@ -103,10 +103,7 @@ impl World {
             Outcome::Stopped(stop) => Err(stop.into()),
             Outcome::Unsolvable => Ok(Err(solved.diagnostics)),
             // Without a bound or a named search, only numbers that overflow leave the matter open.
-            Outcome::GaveUp | Outcome::NoPlanWithinBound => {
-                let message = "no plan was found, but one with very long numbers may exist";
-                Err(Error::Unsupported(Report::error("number-overflow", message)))
-            }
+            Outcome::GaveUp | Outcome::NoPlanWithinBound => Err(Error::undecided()),
         }
     }
 
@@ -148,15 +145,7 @@ impl Replanner {
         }
         let found = answer.map_err(|reasons| report.diagnostics.extend(reasons)).ok();
         let is_replanned = found.as_ref().is_some_and(|found| found.is_replanned);
-        let unit_cost = world.model().metric.is_none();
-        let plan = found.map(|Found { steps, score, .. }| Plan {
-            steps: world.texts(&steps),
-            cost: score.cost,
-            maximize: world.base().maximizes(),
-            violations: score.violations,
-            optimal: false,
-            unit_cost,
-        });
+        let plan = found.map(|found| world.base().plan(&found.steps, found.score));
         let old: Vec<_> = lines
             .into_iter()
             .map(|line| line.map_or_else(|text| text, |step| world.text(&step)))

@@ -83,8 +83,7 @@ impl World {
     /// The problem that starts in the current state, to validate plans for, explain or solve. Its
     /// constraints are what the original ones still ask for.
     pub fn problem(&self) -> Problem {
-        let base = self.cell.borrow_owner();
-        base.with(self.current_model(), Arc::clone(&base.warnings().sources))
+        self.base().with(self.current_model())
     }
 
     /// The true facts, sorted. Static ones are among them, and derived ones are not.
@@ -148,13 +147,14 @@ impl World {
 
     /// Replaces the goal by a PDDL condition, such as `(and (on a b) (clear a))`.
     pub fn set_goal(&mut self, goal: &str) -> Result<(), Error> {
-        let (base, budget) = (self.cell.borrow_owner(), &mut Budget::default());
+        let (base, budget) = (self.base(), &mut Budget::default());
         let mut sources: Sources = base.sources().iter().take(self.files).cloned().collect();
         let Loaded { model, diagnostics } =
             shakey_pddl::load_goal(self.current_model(), goal, &mut sources, budget)?;
         let sources = Arc::new(sources);
         let Some(model) = model else { return Err(Report { sources, diagnostics }.into_error()) };
-        (self.cell, self.goal) = (build(base.with(model, sources), budget)?, Version::default());
+        (self.cell, self.goal) =
+            (build(base.with_sources(model, sources), budget)?, Version::default());
         Ok(())
     }
 
@@ -237,11 +237,8 @@ impl World {
             }
         }
         let Some(model) = larger else { return Ok(None) };
-        let base = self.cell.borrow_owner();
-        let cell =
-            build(base.with(model, Arc::clone(&base.warnings().sources)), &mut Budget::default())?;
         Ok(Some(Self {
-            cell,
+            cell: build(self.base().with(model), &mut Budget::default())?,
             files: self.files,
             objects: Version::default(),
             values: self.values.clone(),
@@ -271,7 +268,7 @@ impl World {
 
     pub(super) fn rejection(&self, step: &Step, cause: Cause) -> Error {
         if let Some(refusal) = refusal(&cause) {
-            return Error::Unsupported(self.base().report(vec![refusal]));
+            return self.base().refuse(refusal);
         }
         let (step, fault) = (self.text(step), Fault::new(None, cause));
         let message = format!("{step} does not apply: it {}", fault.cause());
@@ -296,7 +293,7 @@ impl World {
     }
 
     pub(super) fn text(&self, step: &Step) -> String {
-        self.model().ground_text(&self.model().actions[step.action].name, &step.arguments)
+        self.base().step_text(step)
     }
 
     pub(super) fn texts(&self, steps: &[Step]) -> Vec<String> {
@@ -364,5 +361,5 @@ fn about(text: &str, error: Diagnostic) -> Error {
 }
 
 fn refuse(error: Diagnostic) -> Error {
-    Error::Input(Report { diagnostics: vec![error], ..Report::default() })
+    Error::Input(error.into())
 }

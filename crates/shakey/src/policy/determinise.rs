@@ -1,31 +1,19 @@
 //! Classical problems that stand in for uncertain ones.
 
-use std::sync::Arc;
-
 use shakey_policy::determinise;
 
+use crate::named::named;
 use crate::{Diagnostic, Error, Problem, Severity};
 
-/// A way to take the uncertainty out of a task.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Determinisation {
-    /// The planner chooses how each action turns out. There is a plan if any run reaches the goal.
-    #[default]
-    AllOutcomes,
-    /// Each choice turns out in its likeliest way, and among equals in the first.
-    MostLikely,
-}
-
-impl Determinisation {
-    /// Both of them.
-    pub const ALL: [Self; 2] = [Self::AllOutcomes, Self::MostLikely];
-
-    /// The word, such as `most-likely`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::AllOutcomes => "all-outcomes",
-            Self::MostLikely => "most-likely",
-        }
+named! {
+    /// A way to take the uncertainty out of a task.
+    #[derive(Default)]
+    Determinisation, "determinisation", {
+        /// The planner chooses how each action turns out. There is a plan if any run reaches the goal.
+        #[default]
+        AllOutcomes = "all-outcomes",
+        /// Each choice turns out in its likeliest way, and among equals in the first.
+        MostLikely = "most-likely",
     }
 }
 
@@ -45,7 +33,7 @@ impl Problem {
             Determinisation::AllOutcomes => determinise::all_outcomes(model).model,
             Determinisation::MostLikely => determinise::most_likely(model),
         };
-        self.with(model, Arc::clone(&self.warnings().sources))
+        self.with(model)
     }
 
     /// An [`Error::Unsupported`] if the task is uncertain, which `what` cannot handle.
@@ -57,6 +45,6 @@ impl Problem {
             .help(
                 "solve for a policy, or use a determinisation: `ground --format pddl` writes one",
             );
-        Err(Error::Unsupported(self.report(vec![found])))
+        Err(self.refuse(found))
     }
 }

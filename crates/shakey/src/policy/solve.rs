@@ -131,21 +131,14 @@ impl Problem {
     pub(crate) fn uncertain(&self, budget: &mut Budget) -> Result<Uncertain, Error> {
         Uncertain::new(self.model(), budget).map_err(|refusal| match refusal {
             Refusal::Unsupported(what) => self.refuse_for_policies(what),
-            Refusal::Ground(error) => {
-                let mut error = self.ground_error(error);
-                // Lifted search is no way out here.
-                if let Error::Unsupported(report) = &mut error {
-                    report.diagnostics.iter_mut().for_each(|found| found.help = None);
-                }
-                error
-            }
+            Refusal::Ground(error) => self.ground_error(error),
         })
     }
 
     pub(crate) fn refuse_for_policies(&self, Unsupported(what, span): Unsupported) -> Error {
         let message = format!("policies cannot handle {what}");
         let found = Diagnostic::new(Severity::Unsupported, "unsupported-by-policies", message);
-        Error::Unsupported(self.report(vec![found.label(span, "here")]))
+        self.refuse(found.label(span, "here"))
     }
 
     pub(super) fn search_policy(
@@ -221,7 +214,7 @@ impl Problem {
         let model = self.model();
         let name = |lifted::Rule { when, step }: &lifted::Rule| PolicyRule {
             when: when.iter().map(|literal| literal_text(model, literal)).collect(),
-            step: model.ground_text(&model.actions[step.action].name, &step.arguments),
+            step: self.step_text(step),
         };
         rules.iter().map(name).collect()
     }

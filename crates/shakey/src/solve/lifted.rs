@@ -3,11 +3,12 @@
 use shakey_budget::{Entrant, MILLISECOND, Work};
 use shakey_compile::Core;
 use shakey_ground::{GroundError, Grounding, Scope};
-use shakey_pddl::{Atom, Condition, Formula, Predicate, Step, Term, Tuples, VariableId};
+use shakey_pddl::Step;
 use shakey_search::{Instance, improve};
 use shakey_task::Space;
 
 use super::Run;
+use crate::restricted::restricted;
 use crate::{Budget, Error, Model, Number, Outcome, Stop};
 
 /// How long grounding has to itself.
@@ -89,7 +90,7 @@ fn search(
     shakey_lifted::search(core.model(), bound.map(|bound| core.signed(bound)), optimal, budget)
 }
 
-/// Removes needless steps. With only the plan's own steps allowed, the task is small enough to ground.
+/// Removes needless steps.
 fn eliminate(model: &Model, steps: &mut Vec<Step>, budget: &mut Budget) -> Result<(), Stop> {
     let grounding = match shakey_ground::ground(&restricted(model, steps), Scope::Literal, budget) {
         Ok(grounding) if grounding.costs_are_exact() => grounding,
@@ -109,25 +110,4 @@ fn eliminate(model: &Model, steps: &mut Vec<Step>, budget: &mut Budget) -> Resul
     improve::eliminate(&instance, &mut plan, budget)?;
     *steps = plan.into_iter().map(|op| grounding.origins.step(op)).collect();
     Ok(())
-}
-
-/// The model in which each action also needs a static fact that holds only for `steps`.
-fn restricted(model: &Model, steps: &[Step]) -> Model {
-    let mut model = model.clone();
-    for (id, action) in model.actions.iter_mut_enumerated() {
-        let (span, parameters) = (action.span, action.variables.raw[..action.arity].to_vec());
-        let predicate = model.predicates.push(Predicate {
-            name: String::new(),
-            parameters,
-            stratum: None,
-            span,
-        });
-        let own = steps.iter().filter(|step| step.action == id);
-        let objects = own.clone().flat_map(|step| step.arguments.iter().copied()).collect();
-        model.init.push(Tuples { arity: action.arity, objects, spans: vec![span; own.count()] });
-        let terms = (0..action.arity).map(|index| Term::Variable(VariableId::new(index))).collect();
-        let is_listed = Condition { formula: Formula::Atom(Atom { predicate, terms, span }), span };
-        action.precondition.formula = Formula::And(vec![is_listed, action.precondition.clone()]);
-    }
-    model
 }

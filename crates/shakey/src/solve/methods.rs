@@ -119,8 +119,9 @@ pub(super) fn cheapest(instance: &Instance, budget: &mut Budget) -> Answer {
 
     let query = instance.query();
     let analysis = h2::analyse(space, &query, 700 * MILLISECOND, budget)?;
-    let ops = analysis.as_ref().map_or(&space.ops, |analysis| &analysis.ops);
-    let space = &Space::restricted(space.task, ops.clone(), budget)?;
+    let ops = analysis.as_ref().map(|it| &it.ops).filter(|ops| ops.len() < space.ops.len());
+    let pruned = ops.map(|ops| Space::restricted(space.task, ops.clone(), budget)).transpose()?;
+    let space = pruned.as_ref().unwrap_or(space);
     let instance = &instance.within(space);
     let symmetries = Symmetries::find(space, goal, 200 * MILLISECOND, budget)?;
     let stubborn = Stubborn::new(space, goal, budget)?;

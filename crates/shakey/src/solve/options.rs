@@ -1,9 +1,8 @@
 //! What to ask of [`Problem::solve`](crate::Problem::solve).
 
-use std::fmt;
-use std::str::FromStr;
 use std::time::Duration;
 
+use crate::named::named;
 use crate::{Error, Number, OwnHeuristic};
 
 /// The default asks for a good plan, as fast as possible.
@@ -32,44 +31,6 @@ pub struct SolveOptions {
     /// Report up to this many steps of the search as [`Event::Step`](crate::Event::Step). That
     /// never changes the result. See [`Self::can_trace`].
     pub trace: usize,
-}
-
-/// Declares an enum whose values have names on the command line.
-macro_rules! named {
-    ($(#[$doc:meta])* $kind:ident, $noun:literal, { $($(#[$about:meta])* $value:ident = $name:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum $kind {
-            $($(#[$about])* $value,)*
-        }
-
-        impl $kind {
-            /// Every value.
-            pub const ALL: [Self; [$($name),*].len()] = [$(Self::$value),*];
-
-            /// The name on the command line.
-            pub fn name(self) -> &'static str {
-                match self {
-                    $(Self::$value => $name,)*
-                }
-            }
-        }
-
-        impl fmt::Display for $kind {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str(self.name())
-            }
-        }
-
-        impl FromStr for $kind {
-            type Err = Error;
-
-            fn from_str(name: &str) -> Result<Self, Error> {
-                let known = Self::ALL.into_iter().find(|value| value.name() == name);
-                known.ok_or_else(|| Error::Options(format!("there is no {} called `{name}`", $noun)))
-            }
-        }
-    };
 }
 
 named! {

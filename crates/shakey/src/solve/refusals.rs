@@ -27,14 +27,14 @@ impl Problem {
         let message = format!("{method} cannot handle {feature}");
         let mut found = Diagnostic::new(Severity::Unsupported, "unsupported-by-search", message);
         found.labels.extend(span.map(|span| (span, "used here".into())));
-        Error::Unsupported(self.report(vec![found]))
+        self.refuse(found)
     }
 
     /// The error for something about its costs.
     pub(crate) fn refuse_costs(&self, message: String) -> Error {
         let mut found = Diagnostic::new(Severity::Unsupported, "unsupported-costs", message);
         found.labels.extend(self.model().metric.iter().map(|it| (it.span, "the metric".into())));
-        Error::Unsupported(self.report(vec![found]))
+        self.refuse(found)
     }
 }
 

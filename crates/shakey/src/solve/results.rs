@@ -98,22 +98,24 @@ impl Plan {
 impl Problem {
     /// Validates steps that a search has found, and puts them into words.
     pub(crate) fn release(&self, steps: &[Step]) -> Result<Plan, Error> {
-        let model = self.model();
         // No limit applies here, so that a plan that was found is never lost.
-        let score = shakey_validate::score(model, steps, None, &mut Budget::default())?;
-        let Score { cost, violations } = score.map_err(|fault| match refusal(&fault.cause) {
-            Some(found) => Error::Unsupported(self.report(vec![found])),
+        let score = shakey_validate::score(self.model(), steps, None, &mut Budget::default())?;
+        let score = score.map_err(|fault| match refusal(&fault.cause) {
+            Some(found) => self.refuse(found),
             None => Error::Internal(format!("the search found a wrong plan: {fault:?}")),
         })?;
-        let text =
-            |step: &Step| model.ground_text(&model.actions[step.action].name, &step.arguments);
-        Ok(Plan {
-            steps: steps.iter().map(text).collect(),
+        Ok(self.plan(steps, score))
+    }
+
+    /// Puts valid `steps` into words.
+    pub(crate) fn plan(&self, steps: &[Step], Score { cost, violations }: Score) -> Plan {
+        Plan {
+            steps: steps.iter().map(|step| self.step_text(step)).collect(),
             cost,
             maximize: self.maximizes(),
             violations,
             optimal: false,
-            unit_cost: model.metric.is_none(),
-        })
+            unit_cost: self.model().metric.is_none(),
+        }
     }
 }

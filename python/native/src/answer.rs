@@ -2,7 +2,6 @@
 
 use pyo3::prelude::*;
 use serde::Serialize;
-use serde_json::Value;
 use shakey::{Budget, Error, Report, Status, Stop, json};
 
 use crate::job;
@@ -27,14 +26,7 @@ impl Answer {
         reports: &[Report],
         text: impl ToString,
     ) -> Self {
-        #[derive(Serialize)]
-        struct Whole<T> {
-            status: Status,
-            #[serde(flatten)]
-            fields: T,
-            diagnostics: Vec<Value>,
-        }
-        let json = encode(Whole { status, fields, diagnostics: json::diagnostics(reports) });
+        let json = encode(json::answer(status, fields, reports));
         Self { json, text: text.to_string(), draw: None }
     }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use pyo3::prelude::*;
 use serde_json::json;
-use shakey::{Budget, Determinisation, Error, Repair, Source, Status, Transition, Verdict, json};
+use shakey::{Budget, Error, Repair, Source, Status, Transition, Verdict, json};
 use shakey_report::{Subject, page};
 
 use crate::answer::{Answer, encode, exception};
@@ -30,9 +30,7 @@ impl Problem {
     }
 
     fn determinised(&self, how: &str) -> PyResult<Self> {
-        let known = Determinisation::ALL.into_iter().find(|it| it.name() == how);
-        let how = known.ok_or_else(|| exception(unknown("determinisation", how)))?;
-        Ok(Self(self.0.determinised(how).into()))
+        Ok(Self(self.0.determinised(how.parse().map_err(exception)?).into()))
     }
 }
 
@@ -170,14 +168,10 @@ pub fn ground(py: Python, task: Task, format: &str, limits: &Limits) -> PyResult
             "text" => task.write_text(&mut text, budget)?,
             "sas" => task.write_sas(&mut text, budget)?,
             "pddl" => task.write_pddl(&mut text, &mut rest, budget)?,
-            _ => return Err(unknown("format", format)),
+            _ => return Err(Error::Options(format!("there is no format called `{format}`"))),
         };
         written.expect("a vector takes any text");
         text.append(&mut rest);
         Ok(String::from_utf8_lossy(&text).into_owned())
     })
-}
-
-fn unknown(kind: &str, name: &str) -> Error {
-    Error::Options(format!("there is no {kind} called `{name}`"))
 }
