@@ -123,13 +123,17 @@ impl Layers {
             }
         }
         let mut best = (self.crossings(), self.rows.clone());
-        for side in [ABOVE, BELOW].into_iter().cycle().take(ORDERING_SWEEPS) {
+        for (round, side) in [ABOVE, BELOW].into_iter().cycle().take(ORDERING_SWEEPS).enumerate() {
             if best.0 == 0 {
                 break;
             }
             for layer in self.sweep(side) {
-                let row = self.rows[layer].iter().map(|&slot| (self.pull(slot, &[side]).0, slot));
-                let row = row.sorted_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1).collect_vec();
+                let mut row = std::mem::take(&mut self.rows[layer]);
+                // Ties between nodes that always fell one way would keep some crossings for ever.
+                if round % 4 >= 2 && layer % 2 == 0 {
+                    row.reverse();
+                }
+                row.sort_by_cached_key(|&slot| (16.0 * self.pull(slot, &[side]).0).round() as u64);
                 row.iter().enumerate().for_each(|(rank, &slot)| self.slots[slot].x = rank as f64);
                 self.rows[layer] = row;
             }
