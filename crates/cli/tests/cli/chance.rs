@@ -38,3 +38,12 @@ fn a_simulation_refuses_what_it_cannot_run() {
         assert_eq!(run(folder.path(), &format!("simulate TASK --json {options}")).ending().0, code);
     }
 }
+
+#[test]
+fn every_trial_of_a_certain_task_costs_the_same() {
+    let folder = crate::warehouse("");
+    let run = |arguments| run(folder.path(), arguments).json();
+    let [one, many] = ["simulate TASK --json --trials 1", "simulate TASK --json"].map(run);
+    assert!(one["mean_steps"].as_f64() > Some(1.0) && many["reached_goal"] == 1000, "{many}");
+    assert!(["mean_cost", "mean_steps"].iter().all(|name| one[name] == many[name]), "{many}");
+}

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
 use shakey_budget::{Budget, Stop};
-use shakey_pddl::{Model, Number, Step};
+use shakey_pddl::{Effect, Model, Number, Step};
 
 use super::player::{Flips, Payoff, Player, reward_function};
 use super::{Ending, Mean, Proportion, Rule};
@@ -84,13 +84,20 @@ impl<'a, 'f, 'm> Simulator<'a, 'f, 'm> {
     pub fn run(&mut self, budget: &mut Budget) -> Trials {
         let (model, mut seeds) = (self.player.model, Rng::with_seed(self.schedule.seed));
         let (prize, has_rewards) = (prize(model), reward_function(model).is_some());
-        let mut trials = Trials::default();
+        // With nothing left to chance, every trial is the same as the first.
+        let is_certain = !model.effects().any(|effect| matches!(effect, Effect::Choice(..)));
+        let (mut trials, mut last) = (Trials::default(), None);
         while trials.trials < self.schedule.trials {
             let (seed, mut steps) = (seeds.u64(..), 0.0);
-            let (ending, mut payoff) = match self.trial(seed, |_| steps += 1.0, budget) {
+            let result = match last.filter(|_| is_certain) {
+                Some(same) => budget.tick(20).map(|()| same),
+                None => self.trial(seed, |_| steps += 1.0, budget).map(|it| (it, steps)),
+            };
+            let ((ending, mut payoff), steps) = match result {
                 Ok(result) => result,
                 Err(stop) => return Trials { stopped: Some(stop), ..trials },
             };
+            last = Some(((ending.clone(), payoff), steps));
             trials.trials += 1;
             match ending {
                 None => {
