@@ -133,12 +133,7 @@ fn determinisations_keep_every_run_or_only_real_ones() {
 
 /// `count` lamps that each may break when the power is switched on, and a goal about them.
 fn lamps(count: usize, goal: &str) -> Model {
-    let domain = "(define (domain lamps) (:requirements :adl :non-deterministic)
-        (:predicates (on) (broken ?l))
-        (:action switch :precondition (not (on))
-            :effect (and (on) (forall (?l) (oneof (and) (broken ?l)))))
-        (:action mend :parameters (?l) :precondition (and (on) (broken ?l))
-            :effect (not (broken ?l))))";
+    let domain = include_str!("lamps.pddl");
     let objects: String = (0..count).map(|lamp| format!(" l{lamp}")).collect();
     let problem =
         format!("(define (problem p) (:domain lamps) (:objects{objects}) (:init) (:goal {goal}))");

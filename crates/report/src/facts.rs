@@ -68,7 +68,7 @@ impl<'m> Vocabulary<'m> {
     }
 
     pub fn text(&self, fact: &Fact) -> String {
-        self.model.ground_text(&self.model.predicates[fact.predicate].name, &fact.arguments)
+        self.model.atom_text(fact.predicate, &fact.arguments)
     }
 
     pub fn list(&self, facts: Vec<&Fact>) -> Listed {

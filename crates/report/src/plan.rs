@@ -83,8 +83,7 @@ impl Replay {
     ) -> Result<Self, Stop> {
         let (model, file) = (vocabulary.model, sources.last_idx());
         let plan = shakey_validate::read_plan(model, file, &sources[file].text, budget)?;
-        let text =
-            |step: &Step| model.ground_text(&model.actions[step.action].name, &step.arguments);
+        let text = |step: &Step| model.step_text(step);
         let unreadable = plan.wrong_steps.first().and_then(|wrong| wrong.labels.first());
         let failure = verdict.and_then(|verdict| {
             Failure::new(verdict, |index| match (plan.steps.get(index), unreadable) {

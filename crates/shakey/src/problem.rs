@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use shakey_pddl::{FileId, Loaded, MAX_FILE_BYTES, Step};
+use shakey_pddl::{FileId, Loaded, MAX_FILE_BYTES};
 
 use crate::{Budget, Diagnostic, Error, Model, Report, Source, Sources};
 
@@ -72,10 +72,6 @@ impl Problem {
     /// A changed model, whose spans point into `sources`.
     pub(crate) fn with_sources(&self, model: Model, sources: Arc<Sources>) -> Self {
         Self { model: model.into(), warnings: Report { sources, ..self.warnings.clone() } }
-    }
-
-    pub(crate) fn step_text(&self, step: &Step) -> String {
-        self.model.ground_text(&self.model.actions[step.action].name, &step.arguments)
     }
 
     pub(crate) fn from_files(

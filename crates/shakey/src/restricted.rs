@@ -50,7 +50,9 @@ mod tests {
             let is_strips = shakey_textbook::Schemas::read(whole.model()).is_ok();
             let (Outcome::Solved(plan), true) = (outcome, is_strips) else { continue };
             let plan = Source::new("plan", plan.to_string());
-            let steps = whole.read_plan(plan.clone(), budget).unwrap().0.steps;
+            let steps = shakey_validate::read_plan(whole.model(), 0.into(), &plan.text, budget)
+                .unwrap()
+                .steps;
             let part = whole.with(restricted(whole.model(), &steps));
             let [all, some] =
                 [whole, part].map(|it| it.partial_order(plan.clone(), budget).unwrap());

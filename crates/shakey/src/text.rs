@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use shakey_pddl::counted;
+
 use crate::{
     Change, Explained, Plan, Reason, Repair, Sources, Span, StateSpace, Status, Validation,
     Verdict, printable,
@@ -102,6 +104,9 @@ impl Explained {
                 Self::Unsolvable(explanation) => explanation,
             };
             writeln!(f, "There is no plan.")?;
+            if explanation.reasons.is_empty() {
+                writeln!(f, "That is proved, but no reason was found within the limits.")?;
+            }
             for Reason { message, notes, .. } in &explanation.reasons {
                 writeln!(f, "\nreason: {message}")?;
                 for (span, note) in notes {
@@ -136,7 +141,6 @@ fn place(span: Span, sources: &Sources) -> String {
 fn a_plan(steps: &[String]) -> String {
     match steps.len() {
         0 => "a goal that holds from the start".into(),
-        1 => "a plan of 1 step".into(),
-        count => format!("a plan of {count} steps"),
+        count => format!("a plan of {}", counted(count, "step")),
     }
 }

@@ -57,7 +57,8 @@ impl Problem {
         if let Verdict::Invalid { .. } = validation.verdict {
             return Err(Error::Input(validation.report));
         }
-        let steps = self.read_plan(plan, budget)?.0.steps;
+        let names = shakey_validate::Names::new(self.model());
+        let steps = self.read_plan(plan, &names, budget)?.0.steps;
         let relax = |problem: &Self, budget: &mut Budget| {
             let grounded = problem.grounded(Aim::Faithful, Scope::Literal, budget)?;
             Ok(deorder::deorder(grounded.names(), &steps, budget)?)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use shakey_validate::{Breach, Cause, Failure, Moment, PlanFile, Score};
+use shakey_validate::{Breach, Cause, Failure, Moment, Names, PlanFile, Score};
 
 use crate::{
     Budget, Diagnostic, Error, History, Number, Problem, Report, Severity, Source, Transition,
@@ -54,7 +54,8 @@ impl Problem {
         trace: Option<&mut dyn FnMut(Transition)>,
         budget: &mut Budget,
     ) -> Result<Validation, Error> {
-        let (model, (plan, mut report)) = (self.model(), self.read_plan(plan, budget)?);
+        let model = self.model();
+        let (plan, mut report) = self.read_plan(plan, &Names::new(model), budget)?;
         let (executed, mut violations) =
             (shakey_validate::score(model, &plan.steps, trace, budget)?, Vec::new());
         let verdict = match (executed, plan.wrong_steps.first()) {
@@ -83,11 +84,12 @@ impl Problem {
     pub(crate) fn read_plan(
         &self,
         plan: Source,
+        names: &Names,
         budget: &mut Budget,
     ) -> Result<(PlanFile, Report), Error> {
         let mut sources = self.sources().clone();
         let file = sources.push(plan);
-        let plan = shakey_validate::read_plan(self.model(), file, &sources[file].text, budget)?;
+        let plan = names.read_plan(file, &sources[file].text, budget)?;
         let mut report = Report { sources: Arc::new(sources), diagnostics: plan.warnings.clone() };
         if !plan.errors.is_empty() {
             report.diagnostics.extend(plan.errors);
@@ -102,8 +104,9 @@ impl Problem {
         plan: &PlanFile,
         report: &mut Report,
     ) -> Verdict {
-        let name =
-            |index: usize| format!("step {}, {},", index + 1, self.step_text(&plan.steps[index]));
+        let name = |index: usize| {
+            format!("step {}, {},", index + 1, self.model().step_text(&plan.steps[index]))
+        };
         let (mut message, label) = match (step, &cause) {
             (Some(index), Cause::Broken(_)) => {
                 (format!("{} breaks a constraint", name(index)), "breaks a constraint")

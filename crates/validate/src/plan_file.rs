@@ -36,33 +36,44 @@ pub fn read_plan(
     text: &str,
     budget: &mut Budget,
 ) -> Result<PlanFile, Stop> {
-    let names = Names::new(model);
-    let names = Reader { names: &names, file, text };
-    let mut scanner = Scanner::new(text);
-    let (mut section, mut earlier) = (Section::default(), None);
-    while let Some(item) = scanner.next_item() {
-        budget.tick(200)?;
-        let words = &scanner.words[..];
-        match item {
-            Item::Announcement => {
-                let done = std::mem::replace(&mut section, Section::announced());
-                earlier = Some(done).filter(|done| done.count > 0).or(earlier);
-            }
-            Item::Step { text, stamp } => section.step(&names, text, words, stamp, budget)?,
-            Item::Bare(text) if names.resemble_a_step(words) || names.quotes_a_step(text) => {
-                if text.contains(['(', ')', ',']) || !words[0].contains(char::is_alphabetic) {
-                    section.error(names.span(text), "write a step as `(action object ...)`");
-                } else {
-                    section.has_bare_steps = true;
-                    section.step(&names, text, words, None, budget)?;
+    Names::new(model).read_plan(file, text, budget)
+}
+
+impl Names<'_> {
+    /// As [`read_plan`], without indexing the objects again.
+    pub fn read_plan(
+        &self,
+        file: FileId,
+        text: &str,
+        budget: &mut Budget,
+    ) -> Result<PlanFile, Stop> {
+        let names = Reader { names: self, file, text };
+        let mut scanner = Scanner::new(text);
+        let (mut section, mut earlier) = (Section::default(), None);
+        while let Some(item) = scanner.next_item() {
+            budget.tick(200)?;
+            let words = &scanner.words[..];
+            match item {
+                Item::Announcement => {
+                    let done = std::mem::replace(&mut section, Section::announced());
+                    earlier = Some(done).filter(|done| done.count > 0).or(earlier);
                 }
+                Item::Step { text, stamp } => section.step(&names, text, words, stamp, budget)?,
+                Item::Bare(text) if names.resemble_a_step(words) || names.quotes_a_step(text) => {
+                    if text.contains(['(', ')', ',']) || !words[0].contains(char::is_alphabetic) {
+                        section.error(names.span(text), "write a step as `(action object ...)`");
+                    } else {
+                        section.has_bare_steps = true;
+                        section.step(&names, text, words, None, budget)?;
+                    }
+                }
+                Item::Bare(text) => section.noise = section.noise.or(Some(names.span(text))),
+                Item::Malformed(text, reason) => section.error(names.span(text), reason),
             }
-            Item::Bare(text) => section.noise = section.noise.or(Some(names.span(text))),
-            Item::Malformed(text, reason) => section.error(names.span(text), reason),
         }
+        let is_blank = section.count == 0 && section.plan.errors.is_empty();
+        Ok(earlier.filter(|_| is_blank).unwrap_or(section).finish())
     }
-    let is_blank = section.count == 0 && section.plan.errors.is_empty();
-    Ok(earlier.filter(|_| is_blank).unwrap_or(section).finish())
 }
 
 /// The text between two announcements.

@@ -104,12 +104,7 @@ fn either_determinisation_is_a_classical_task() {
 /// Any subset of the lamps may break, and the search cannot cover them all.
 #[test]
 fn a_limit_leaves_a_policy_that_is_labelled_partial() {
-    let domain = "(define (domain lamps) (:requirements :adl :non-deterministic)
-        (:predicates (on) (broken ?l))
-        (:action switch :precondition (not (on))
-            :effect (and (on) (forall (?l) (oneof (and) (broken ?l)))))
-        (:action mend :parameters (?l) :precondition (and (on) (broken ?l))
-            :effect (not (broken ?l))))";
+    let domain = include_str!("../../../policy/tests/lamps.pddl");
     let lamps: String = (0..40).map(|lamp| format!(" l{lamp}")).collect();
     let problem = format!(
         "(define (problem p) (:domain lamps) (:objects{lamps}) (:init)

@@ -113,7 +113,7 @@ impl World {
         plan: Source,
         budget: &mut Budget,
     ) -> Result<(Vec<Result<Step, String>>, Report), Error> {
-        let (file, mut report) = self.base().read_plan(plan, budget)?;
+        let (file, mut report) = self.base().read_plan(plan, self.names(), budget)?;
         report.diagnostics.extend(file.wrong_steps.into_iter().map(|wrong| Diagnostic {
             severity: Severity::Warning,
             message: format!("{}, so the step is dropped", wrong.message),

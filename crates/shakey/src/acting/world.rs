@@ -88,10 +88,7 @@ impl World {
 
     /// The true facts, sorted. Static ones are among them, and derived ones are not.
     pub fn facts(&self) -> Vec<String> {
-        let model = self.model();
-        let text = |(id, objects): (PredicateId, _)| {
-            model.ground_text(&model.predicates[id].name, objects)
-        };
+        let text = |(id, objects)| self.model().atom_text(id, objects);
         let mut facts: Vec<_> = self.walker().atoms().map(text).collect();
         facts.sort_unstable();
         facts
@@ -293,7 +290,7 @@ impl World {
     }
 
     pub(super) fn text(&self, step: &Step) -> String {
-        self.base().step_text(step)
+        self.model().step_text(step)
     }
 
     pub(super) fn texts(&self, steps: &[Step]) -> Vec<String> {
@@ -317,7 +314,7 @@ impl World {
         &self.cell.borrow_dependent().walker
     }
 
-    fn names(&self) -> &Names<'_> {
+    pub(super) fn names(&self) -> &Names<'_> {
         &self.cell.borrow_dependent().names
     }
 

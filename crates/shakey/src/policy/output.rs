@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use serde_json::{Value, json};
+use shakey_pddl::counted;
 
 use super::file::VERSION;
 use super::{Guarantee, Policy, PolicyOutcome, PolicyRule, Probability};
@@ -123,9 +124,8 @@ impl Display for Policy {
             let when = if when.is_empty() { "(and)".into() } else { when.join(" ") };
             writeln!(f, "{}", printable(&format!("when {when} do {step}")))?;
         }
-        let rules = if self.rules.len() == 1 { "rule" } else { "rules" };
-        let (guarantee, count) = (self.guarantee.name(), self.rules.len());
-        writeln!(f, "; {guarantee} policy of {count} {rules}; the first that matches applies")?;
+        let (guarantee, rules) = (self.guarantee.name(), counted(self.rules.len(), "rule"));
+        writeln!(f, "; {guarantee} policy of {rules}; the first that matches applies")?;
         self.summary().iter().try_for_each(|(name, text)| writeln!(f, "; {name}: {text}"))
     }
 }

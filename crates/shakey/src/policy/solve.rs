@@ -214,7 +214,7 @@ impl Problem {
         let model = self.model();
         let name = |lifted::Rule { when, step }: &lifted::Rule| PolicyRule {
             when: when.iter().map(|literal| literal_text(model, literal)).collect(),
-            step: self.step_text(step),
+            step: model.step_text(step),
         };
         rules.iter().map(name).collect()
     }
@@ -245,6 +245,6 @@ fn literals(task: &Uncertain, facts: &[FactId]) -> impl Iterator<Item = lifted::
 }
 
 pub(super) fn literal_text(model: &Model, literal: &lifted::Literal) -> String {
-    let atom = model.ground_text(&model.predicates[literal.predicate].name, &literal.arguments);
+    let atom = model.atom_text(literal.predicate, &literal.arguments);
     if literal.positive { atom } else { format!("(not {atom})") }
 }

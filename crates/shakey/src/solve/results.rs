@@ -110,7 +110,7 @@ impl Problem {
     /// Puts valid `steps` into words.
     pub(crate) fn plan(&self, steps: &[Step], Score { cost, violations }: Score) -> Plan {
         Plan {
-            steps: steps.iter().map(|step| self.step_text(step)).collect(),
+            steps: steps.iter().map(|step| self.model().step_text(step)).collect(),
             cost,
             maximize: self.maximizes(),
             violations,

@@ -34,9 +34,7 @@ fn after_any_steps_the_advice_completes_a_valid_plan_or_there_is_none() {
         let features = Features { arbitrary_metrics: false, ..features[seed as usize % 3](seed) };
         let (task, mut rng) = (random_task(seed, features), Rng::with_seed(seed));
         let (model, interpreter) = (&task.model, Interpreter::new(&task.model));
-        let text = |step: &shakey_pddl::Step| {
-            model.ground_text(&model.actions[step.action].name, &step.arguments)
-        };
+        let text = |step: &shakey_pddl::Step| model.step_text(step);
         let step = |name: &String| interpreter.steps.iter().find(|it| text(it) == *name).cloned();
         let monitor = &mut monitor(Problem::parse(&task.domain, &task.problem, budget).unwrap());
         let mut done = Vec::new();

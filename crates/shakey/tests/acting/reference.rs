@@ -57,10 +57,7 @@ impl Reference {
         let problem = self.problem();
         let (model, interpreter) = (problem.model(), Interpreter::new(problem.model()));
         let steps = interpreter.applicable(&interpreter.initial());
-        steps
-            .iter()
-            .map(|step| model.ground_text(&model.actions[step.action].name, &step.arguments))
-            .collect()
+        steps.iter().map(|step| model.step_text(step)).collect()
     }
 
     /// The facts after `plan` if every step applies, and its cost if it also reaches the goal.
@@ -70,9 +67,7 @@ impl Reference {
         let (mut state, mut steps) = (interpreter.initial(), Vec::new());
         for text in plan {
             let mut all = interpreter.steps.iter();
-            let step = all.find(|step| {
-                model.ground_text(&model.actions[step.action].name, &step.arguments) == *text
-            })?;
+            let step = all.find(|step| model.step_text(step) == *text)?;
             state = interpreter.successor(&state, step)?.0;
             steps.push(step.clone());
         }
