@@ -41,10 +41,10 @@ impl Grounding {
         sas.query()?;
         let acts = |&op: &OpId| operators.effects[op].len() + operators.conditional[op].len() > 0;
         sas.number(operators.ids().filter(acts).count(), "\n")?;
-        let mut written = vec![None; variables.len()];
+        let mut before = vec![None; variables.len()];
         for op in operators.ids().filter(acts) {
             budget.tick(work(operators, op))?;
-            sas.operator(op, &mut written)?;
+            sas.operator(op, &mut before)?;
         }
         sas.number(axioms.heads.len(), "\n")?;
         for (&head, body) in axioms.heads.iter().zip(axioms.bodies.iter()) {
@@ -133,8 +133,9 @@ impl<W: Write> Writer<'_, W> {
         self.text("end_goal\n")
     }
 
-    /// `written` has, for each variable, the last operator that had an effect on it.
-    fn operator(&mut self, op: OpId, written: &mut [Option<OpId>]) -> io::Result<()> {
+    /// `before` is scratch space, left blank: for each variable that `op` changes, the value that it
+    /// needs, or -1 for any.
+    fn operator(&mut self, op: OpId, before: &mut [Option<i64>]) -> io::Result<()> {
         let Grounding { task: Task { variables, operators, .. }, origins, .. } = self.grounding;
         let (model, (action, arguments)) = (self.model, origins.call(op));
         self.text("begin_operator\n")?;
@@ -149,23 +150,28 @@ impl<W: Write> Writer<'_, W> {
         let conditional =
             operators.conditional[op].iter().map(|e| (operators.condition(e), e.then));
         let effects = operators.effects[op].iter().map(|&fact| (&[][..], fact)).chain(conditional);
-        effects.clone().for_each(|(_, fact)| written[variables.var(fact).index()] = Some(op));
-        let prevails = |fact: &&FactId| written[variables.var(**fact).index()] != Some(op);
+        let var = |fact| variables.var(fact).index();
+        effects.clone().for_each(|(_, fact)| before[var(fact)] = Some(-1));
+        for &fact in precondition {
+            if let Some(value) = &mut before[var(fact)] {
+                *value = variables.value(fact).into();
+            }
+        }
+        let prevails = |fact: &&FactId| before[var(**fact)].is_none();
         self.facts(precondition.iter().filter(prevails), "\n")?;
         self.number(effects.clone().count(), "\n")?;
-        for (condition, fact) in effects {
-            let var = variables.var(fact);
-            let before = precondition.binary_search_by_key(&var, |&fact| variables.var(fact));
+        for (condition, fact) in effects.clone() {
             self.facts(condition.iter(), " ")?;
-            self.number(var.raw(), " ")?;
-            self.number(before.map_or(-1, |at| i64::from(variables.value(precondition[at]))), " ")?;
+            self.number(var(fact), " ")?;
+            self.number(before[var(fact)].unwrap_or(-1), " ")?;
             self.number(variables.value(fact), "\n")?;
         }
+        effects.for_each(|(_, fact)| before[var(fact)] = None);
         self.number(operators.costs[op], "\nend_operator\n")
     }
 
     /// Their number and then the facts, each followed by `end`.
-    #[inline]
+    #[inline(always)]
     fn facts<'f>(
         &mut self,
         mut facts: impl Iterator<Item = &'f FactId> + Clone,
@@ -178,13 +184,14 @@ impl<W: Write> Writer<'_, W> {
         })
     }
 
-    #[inline]
+    /// Inlined, `end` is a constant and is copied without a call.
+    #[inline(always)]
     fn number(&mut self, number: impl itoa::Integer, end: &str) -> io::Result<()> {
         self.text(itoa::Buffer::new().format(number))?;
         self.text(end)
     }
 
-    #[inline]
+    #[inline(always)]
     fn text(&mut self, text: &str) -> io::Result<()> {
         self.out.write_all(text.as_bytes())
     }
