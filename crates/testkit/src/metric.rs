@@ -7,8 +7,7 @@
 use std::collections::BTreeSet;
 
 use shakey_pddl::{
-    Arithmetic, Condition, Effect, Expression, Formula, FunctionId, Modality, Model, Number,
-    Variables,
+    Arithmetic, Condition, Effect, Expression, FunctionId, Model, Number, Variables,
 };
 
 use crate::binding::Binding;
@@ -64,7 +63,7 @@ impl<'a> Accountant<'a> {
             Self { interpreter, start: interpreter.start(), counters: counters(interpreter.model) };
         let metric = expression(interpreter.model);
         if this.dependence(metric) == Dependence::Nonlinear {
-            exclude_reads(metric, &mut this.counters);
+            this.counters = &this.counters - &metric.functions().collect();
         }
         assert!(
             this.dependence(metric) != Dependence::Nonlinear,
@@ -132,72 +131,16 @@ fn expression(model: &Model) -> &Expression {
 }
 
 fn counters(model: &Model) -> BTreeSet<FunctionId> {
-    let mut counters =
+    let mut counters: BTreeSet<_> =
         model.functions.indices().filter(|&id| model.functions[id].is_fluent).collect();
-    let mut conditions = vec![&model.goal.condition];
-    conditions.extend(model.rules.iter().map(|rule| &rule.body));
-    for action in &model.actions {
-        conditions.push(&action.precondition);
-        conditions.extend(action.preferences.iter().map(|preference| &preference.condition));
-        exclude_in_effects(&action.effects, &mut counters);
-    }
-    for part in model.constraints.iter().flat_map(|constraint| &constraint.parts) {
-        use Modality::*;
-        match &part.modality {
-            AtEnd(one) | Always(one) | Sometime(one) | AtMostOnce(one) => conditions.push(one),
-            SometimeBefore(one, other) | SometimeAfter(one, other) => {
-                conditions.extend([one, other])
-            }
+    let mut read: Vec<_> =
+        model.conditions().flat_map(Condition::parts).flat_map(Condition::sides).collect();
+    for effect in model.effects() {
+        let Effect::Update(update) = effect else { continue };
+        read.push(&update.amount);
+        if !matches!(update.operator, Some(Arithmetic::Add | Arithmetic::Subtract)) {
+            counters.remove(&update.function);
         }
     }
-    conditions.into_iter().for_each(|condition| exclude_in(condition, &mut counters));
-    counters
-}
-
-fn exclude_in_effects(effects: &[Effect], counters: &mut BTreeSet<FunctionId>) {
-    for effect in effects {
-        match effect {
-            Effect::Add(_) | Effect::Delete(_) | Effect::Cost(..) => {}
-            Effect::Update(update) => {
-                exclude_reads(&update.amount, counters);
-                if !matches!(update.operator, Some(Arithmetic::Add | Arithmetic::Subtract)) {
-                    counters.remove(&update.function);
-                }
-            }
-            Effect::Choice(alternatives, _) => {
-                alternatives.iter().for_each(|one| exclude_in_effects(&one.effects, counters));
-            }
-            Effect::When(condition, inner) => {
-                exclude_in(condition, counters);
-                exclude_in_effects(inner, counters);
-            }
-            Effect::Forall(_, inner) => exclude_in_effects(inner, counters),
-        }
-    }
-}
-
-fn exclude_in(condition: &Condition, counters: &mut BTreeSet<FunctionId>) {
-    match &condition.formula {
-        Formula::Atom(_) | Formula::Equal(..) => {}
-        Formula::Compare(_, sides) => sides.iter().for_each(|side| exclude_reads(side, counters)),
-        Formula::And(parts) | Formula::Or(parts) => {
-            parts.iter().for_each(|part| exclude_in(part, counters))
-        }
-        Formula::Imply(premise, then) => {
-            [premise, then].iter().for_each(|part| exclude_in(part, counters))
-        }
-        Formula::Not(inner) | Formula::Exists(_, inner) | Formula::Forall(_, inner) => {
-            exclude_in(inner, counters)
-        }
-    }
-}
-
-fn exclude_reads(expression: &Expression, counters: &mut BTreeSet<FunctionId>) {
-    match expression {
-        Expression::Function(function, ..) => _ = counters.remove(function),
-        Expression::Binary(_, left, right) => {
-            [left, right].iter().for_each(|side| exclude_reads(side, counters))
-        }
-        _ => {}
-    }
+    &counters - &read.into_iter().flat_map(Expression::functions).collect()
 }
