@@ -169,11 +169,9 @@ impl<'a> Refiner<'a> {
     /// The effects in the plan that may supply a precondition.
     fn suppliers(&self, plan: &Plan, to: Slot) -> impl Iterator<Item = Slot> {
         let steps = (0..plan.steps.len()).filter(move |&step| plan.may_precede(step, to.step()));
-        let effects = steps.flat_map(|step| plan.effects(self.strips, step));
-        effects.filter(move |&effect| {
-            may_be(plan.values(effect), plan.values(to), |it| {
-                (it != self.strips.always).then_some(it)
-            })
+        let (needed, always) = (plan.values(to), self.strips.always);
+        steps.flat_map(|step| plan.effects(step)).filter_map(move |(effect, facts)| {
+            may_be(facts, needed, |it| (it != always).then_some(it)).then_some(effect)
         })
     }
 
@@ -185,14 +183,15 @@ impl<'a> Refiner<'a> {
                     && link.from.is_none_or(|from| plan.may_precede(from.step(), step))
             };
             let steps = (FINISH + 1..plan.steps.len()).filter(may_intervene);
-            for effect in steps.flat_map(|step| plan.effects(self.strips, step)) {
-                if may_be(plan.values(effect), plan.values(link.to), |it| Some(negation(it)))
+            let needed = plan.values(link.to);
+            steps.flat_map(|step| plan.effects(step)).for_each(|(effect, facts)| {
+                if may_be(facts, needed, |it| Some(negation(it)))
                     && !plan.separations.contains(&(effect, link.to))
                 {
                     let is_certain = self.must_undo(plan, effect, link);
                     threats.push(Flaw::Threat { effect, link, is_certain });
                 }
-            }
+            });
         }
         threats
     }

@@ -3,6 +3,7 @@
 //! A step is the set of instances that its action may still be. Binding constraints are kept arc
 //! consistent, so once each step has a single instance, they all hold.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use fixedbitset::FixedBitSet;
@@ -21,16 +22,21 @@ pub(super) struct Step {
     pub(super) ops: Vec<OpId>,
     /// For each precondition and effect, the facts that it may still be, in ascending order.
     values: Lists<FactId>,
+    effect_columns: Range<usize>,
     cheapest: PathCost,
 }
 
 impl Step {
     pub(super) fn new(strips: &Strips, ops: Vec<OpId>) -> Option<Rc<Self>> {
         let cheapest = ops.iter().map(|&op| strips.cost(op)).min()?;
-        let column = |column| ops.iter().map(move |&op| strips.row(op)[column]);
-        let columns = 0..strips.row(ops[0]).len();
-        let values = columns.map(|index| column(index).sorted_unstable().dedup()).collect();
-        Some(Rc::new(Self { ops, values, cheapest }))
+        let effect_columns = strips.effect_columns(ops[0]);
+        let (mut values, mut facts) = (Lists::default(), Vec::new());
+        for column in 0..effect_columns.end {
+            facts.extend(ops.iter().map(|&op| strips.row(op)[column]));
+            facts.sort_unstable();
+            values.push(facts.drain(..).dedup());
+        }
+        Some(Rc::new(Self { ops, values, effect_columns, cheapest }))
     }
 }
 
@@ -89,12 +95,10 @@ impl Plan {
         &self.steps[slot.step()].values[slot.column as usize]
     }
 
-    pub(super) fn effects(
-        &self,
-        strips: &Strips,
-        step: usize,
-    ) -> impl Iterator<Item = Slot> + use<> {
-        strips.effect_columns(self.steps[step].ops[0]).map(move |column| Slot::new(step, column))
+    /// The effects of `step`, each with the facts that it may be.
+    pub(super) fn effects(&self, step: usize) -> impl Iterator<Item = (Slot, &[FactId])> {
+        let Step { values, effect_columns, .. } = &*self.steps[step];
+        effect_columns.clone().map(move |column| (Slot::new(step, column), &values[column]))
     }
 
     pub(super) fn precedes(&self, first: usize, second: usize) -> bool {
@@ -120,7 +124,7 @@ impl Plan {
     /// Adds a step with all its preconditions open, and returns its number.
     pub(super) fn add(&mut self, strips: &Strips, step: Rc<Step>) -> usize {
         let number = self.steps.len();
-        let needs = (0..strips.preconditions(step.ops[0]).len()).rev();
+        let needs = (0..step.effect_columns.start).rev();
         let needs = needs.filter(|&column| step.values[column] != [strips.always]);
         self.open.extend(needs.map(|column| Slot::new(number, column)));
         self.steps.push(step);
@@ -186,7 +190,8 @@ impl Plan {
                 let Link { from: Some(from), to } = self.links[index] else { continue };
                 for (slot, other) in [(from, to), (to, from)] {
                     if self.values(slot) != self.values(other) {
-                        let allowed = self.values(other).to_vec();
+                        let step = Rc::clone(&self.steps[other.step()]);
+                        let allowed = &step.values[other.column as usize];
                         let is_allowed = |fact| allowed.binary_search(&fact).is_ok();
                         has_changed |= self.narrow(strips, slot, is_allowed, work)?;
                     }
