@@ -133,6 +133,9 @@ fn stamp(text: &str) -> (Option<f64>, &str) {
     let named = text.get(..4).is_some_and(|word| word.eq_ignore_ascii_case("step"));
     let rest = if named { skip_blanks(&text[4..]) } else { text };
     let after = rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+    if after.len() == rest.len() {
+        return (None, text);
+    }
     let (number, after) = (&rest[..rest.len() - after.len()], skip_blanks(after));
     let marked = if number.ends_with('.') { Some(after) } else { after.strip_prefix(')') };
     let listed = marked.map(skip_blanks).filter(|body| body.starts_with('('));

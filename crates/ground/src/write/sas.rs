@@ -171,7 +171,7 @@ impl<W: Write> Writer<'_, W> {
     }
 
     /// Their number and then the facts, each followed by `end`.
-    #[inline(always)]
+    #[inline]
     fn facts<'f>(
         &mut self,
         mut facts: impl Iterator<Item = &'f FactId> + Clone,
@@ -184,14 +184,17 @@ impl<W: Write> Writer<'_, W> {
         })
     }
 
-    /// Inlined, `end` is a constant and is copied without a call.
-    #[inline(always)]
-    fn number(&mut self, number: impl itoa::Integer, end: &str) -> io::Result<()> {
-        self.text(itoa::Buffer::new().format(number))?;
+    /// Most numbers have one digit, which is written without a call.
+    #[inline]
+    fn number(&mut self, number: impl itoa::Integer + TryInto<u8>, end: &str) -> io::Result<()> {
+        match number.try_into() {
+            Ok(digit @ 0..10) => self.out.write_all(&[b'0' + digit])?,
+            _ => self.text(itoa::Buffer::new().format(number))?,
+        }
         self.text(end)
     }
 
-    #[inline(always)]
+    #[inline]
     fn text(&mut self, text: &str) -> io::Result<()> {
         self.out.write_all(text.as_bytes())
     }
