@@ -87,7 +87,7 @@ impl Assumptions {
         atoms: impl Iterator<Item = (PredicateId, &'a [ObjectId])>,
         variables: &Variables,
     ) -> Option<Vec<FactId>> {
-        let basic = variables.ids().filter(|&var| variables.layer(var).is_none());
+        let basic = variables.basic();
         let mut start: Vec<_> = basic.map(|var| variables.fact(var, 0)).collect();
         let (mut constants, mut occupied) = (0, vec![false; self.groups.members.len()]);
         for (predicate, arguments) in atoms {

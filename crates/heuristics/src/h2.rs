@@ -48,7 +48,7 @@ impl<'a> Analysis<'a> {
         budget: &mut Budget,
     ) -> Result<Option<Self>, Stop> {
         let variables = &task.variables;
-        let basic = variables.ids().filter(|&var| variables.layer(var).is_none());
+        let basic = variables.basic();
         let count = basic.clone().map(|var| variables.facts(var).len()).sum();
         if count > MAX_FACTS {
             return Ok(None);

@@ -52,9 +52,7 @@ impl Novelty {
     /// `start` shows how many atoms a typical state has.
     pub fn new(space: &Space, start: &State) -> Self {
         let variables = &space.task.variables;
-        let is_atom = |fact| {
-            variables.family(fact).is_some() && variables.layer(variables.var(fact)).is_none()
-        };
+        let is_atom = |fact| variables.family(fact).is_some() && !variables.is_derived(fact);
         let mut columns = vec![IGNORED; variables.fact_count()];
         let mut atom_count = 0;
         for fact in (0..columns.len()).filter(|&fact| is_atom(FactId::new(fact))) {

@@ -18,10 +18,11 @@ pub mod portfolio;
 pub mod pruning;
 pub mod registry;
 pub mod repair;
+mod restarts;
 pub mod soft;
 mod workers;
 
-use shakey_budget::Stop;
+use shakey_budget::{Budget, Stop};
 use shakey_task::{Conjunction, FactId, OpId, PathCost, Query, Space, State};
 
 pub use note::{Limit, Note, PathEnd};
@@ -84,6 +85,26 @@ impl<'a> Instance<'a> {
     pub fn cost(&self, plan: &[OpId]) -> PathCost {
         let mut state = self.start.clone();
         plan.iter().map(|&op| PathCost::from(self.space.advance(&mut state, op))).sum()
+    }
+
+    /// Applies `op` up to `times` times, while it can be and the goal does not hold. Appends the
+    /// steps to `path`, and returns their cost.
+    #[inline]
+    fn repeat(
+        &self,
+        op: OpId,
+        times: u32,
+        state: &mut State,
+        path: &mut Vec<OpId>,
+        budget: &mut Budget,
+    ) -> Result<PathCost, Stop> {
+        let (end, mut cost) = (path.len() + times as usize, 0);
+        while path.len() < end && self.space.is_applicable(state, op) && !self.is_goal(state) {
+            cost += PathCost::from(self.space.advance(state, op));
+            path.push(op);
+            budget.tick(10 + self.space.advance_work())?;
+        }
+        Ok(cost)
     }
 
     #[inline]

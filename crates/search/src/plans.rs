@@ -166,8 +166,7 @@ pub fn diverse<E: From<Stop>>(
         if seen.is_empty() {
             allowance = 10 * (budget.work() - start) + 200 * MILLISECOND;
         }
-        let mut actions: Vec<_> = plan.iter().map(|op| action[op.index()]).collect();
-        actions.sort_unstable();
+        let actions = sorted_actions(&plan, action);
         if seen.insert(actions.clone()) {
             report(&plan)?;
             deadline = budget.work() + 20 * allowance;
@@ -181,4 +180,11 @@ pub fn diverse<E: From<Stop>>(
         }
     }
     Ok(())
+}
+
+/// What two plans share if they differ only in order.
+pub(crate) fn sorted_actions(plan: &[OpId], action: &[OpId]) -> Vec<OpId> {
+    let mut actions: Vec<_> = plan.iter().map(|op| action[op.index()]).collect();
+    actions.sort_unstable();
+    actions
 }

@@ -38,6 +38,19 @@ pub struct Task {
     pub mutex_groups: Lists<FactId>,
 }
 
+impl Task {
+    /// For each fact, the numbers of its mutex groups, its variable among them; and how many
+    /// groups there are.
+    pub fn groups_by_fact(&self) -> (Lists<usize>, usize) {
+        let Self { variables, mutex_groups, .. } = self;
+        let own = variables.owners.iter().map(|var| var.index()).enumerate();
+        let stated = (mutex_groups.iter().zip(variables.len()..))
+            .flat_map(|(facts, group)| facts.iter().map(move |fact| (fact.index(), group)));
+        let groups = Lists::grouped(variables.fact_count(), own.chain(stated));
+        (groups, variables.len() + mutex_groups.len())
+    }
+}
+
 /// A question about a [`Task`].
 #[derive(Clone, Debug, Default)]
 pub struct Query {

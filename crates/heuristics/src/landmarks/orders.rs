@@ -14,20 +14,11 @@ pub(super) fn reasonable_orders(
     landmarks: &[Landmark],
     budget: &mut Budget,
 ) -> Result<Lists<u32>, Stop> {
-    let variables = &task.variables;
-    // Variables are mutex groups too, numbered after the task's own.
-    let stated = task
-        .mutex_groups
-        .iter()
-        .enumerate()
-        .flat_map(|(group, facts)| facts.iter().map(move |fact| (fact.index(), group)));
-    let own = (0..variables.fact_count())
-        .map(|fact| (fact, task.mutex_groups.len() + variables.var(FactId::new(fact)).index()));
-    let groups = Lists::grouped(variables.fact_count(), stated.chain(own));
+    let (groups, group_count) = task.groups_by_fact();
     let simple = landmarks.iter().zip(0_u32..).filter(|(landmark, _)| landmark.facts.len() == 1);
     let members = simple
         .flat_map(|(landmark, id)| groups[landmark.facts[0]].iter().map(move |&group| (group, id)));
-    let members = Lists::grouped(task.mutex_groups.len() + variables.len(), members);
+    let members = Lists::grouped(group_count, members);
 
     let mut orders = Lists::default();
     let mut wanted_later = FixedBitSet::with_capacity(landmarks.len());

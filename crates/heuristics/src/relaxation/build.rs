@@ -127,9 +127,7 @@ fn needed_facts(task: &Task, goal: &[FactId]) -> FixedBitSet {
         needed.extend(facts.iter().map(|fact| fact.index()));
     }
     let rules = axioms_by_head(task);
-    let is_negation = |&fact: &FactId| {
-        variables.layer(variables.var(fact)).is_some() && variables.value(fact) == 0
-    };
+    let is_negation = |&fact: &FactId| variables.is_derived(fact) && variables.value(fact) == 0;
     let mut agenda: Vec<_> = needed.ones().map(FactId::new).filter(is_negation).collect();
     let mut negated = FixedBitSet::with_capacity(variables.fact_count());
     while let Some(negation) = agenda.pop() {

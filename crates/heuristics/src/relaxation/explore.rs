@@ -39,6 +39,8 @@ pub struct Explorer<'a> {
     graph: &'a Relaxation,
     goal: Vec<Node>,
     measure: Measure,
+    /// For each level in turn, whether its rules fire in the order in which they became ready.
+    ties: u64,
     counters: Vec<u64>,
     costs: Vec<Cost>,
     supporters: Vec<u32>,
@@ -62,6 +64,7 @@ impl<'a> Explorer<'a> {
             graph,
             goal: graph.goal.clone(),
             measure,
+            ties: 0,
             counters: vec![0; rules],
             costs: vec![0; nodes],
             supporters: vec![NO_RULE; nodes],
@@ -79,6 +82,11 @@ impl<'a> Explorer<'a> {
                 .map(Balance::new),
             moves: vec![(NO_OP, 0); if graph.subgoals.is_some() { nodes } else { 0 }],
         }
+    }
+
+    /// Picks other supporters among equally cheap ones, unless `seed` is 0.
+    pub fn seeded(self, seed: u64) -> Self {
+        Self { ties: seed.wrapping_mul(0x9e37_79b9_7f4a_7c15), ..self }
     }
 
     /// Aims at other facts, each of which some condition or the relaxation's own goal must read.
@@ -116,7 +124,7 @@ impl<'a> Explorer<'a> {
             (costs[node as usize], supporters[node as usize]) = (0, NO_RULE);
         }
 
-        let (mut cost, mut goals) = (0, &self.goal[..]);
+        let (mut cost, mut goals, mut ties) = (0, &self.goal[..], self.ties);
         let (mut settled, mut reads, mut fired) = (0, 0, 0);
         let is_solvable = loop {
             // Nothing will be reached below the current cost any more.
@@ -141,6 +149,11 @@ impl<'a> Explorer<'a> {
                 }
                 reads += readers.len();
             }
+            // Of equally cheap rules, the first to fire is the supporter.
+            if ties & 1 == 0 {
+                ready[..count].reverse();
+            }
+            ties = ties.rotate_right(1);
             for &rule in &ready[..count] {
                 let total =
                     (counters[rule as usize] >> COUNT_BITS) + if ADD { 0 } else { u64::from(cost) };

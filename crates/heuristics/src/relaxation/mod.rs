@@ -72,6 +72,20 @@ impl Heuristic for Relaxed<'_> {
     }
 }
 
+/// A [`Relaxed`] heuristic with other ties: see [`Explorer::seeded`].
+pub struct Seeded<'a>(pub Relaxed<'a>, pub u64);
+
+impl Heuristic for Seeded<'_> {
+    fn is_admissible(&self) -> bool {
+        self.0.is_admissible()
+    }
+
+    fn evaluator(&self) -> Box<dyn Evaluator + '_> {
+        let Self(Relaxed(relaxation, measure), seed) = *self;
+        Box::new(Explorer::new(relaxation, measure).seeded(seed))
+    }
+}
+
 /// h^FF for another goal than the relaxation's own: see [`Explorer::towards`].
 pub struct Towards<'a>(pub &'a Relaxation, pub &'a [FactId]);
 

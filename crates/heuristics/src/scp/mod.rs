@@ -45,7 +45,7 @@ impl<'a> Scp<'a> {
         let (variables, operators) = (&space.task.variables, &space.task.operators);
         let lookup = Lookup {
             layout: &space.layout,
-            variables: variables.ids().filter(|&var| variables.layer(var).is_none()).count(),
+            variables: variables.basic().count(),
             goal: space.layout.conjunction(goal),
             cheapest: space.ops.iter().map(|&op| operators.costs[op]).min().unwrap_or(0),
             tables: Tables::default(),
@@ -95,11 +95,8 @@ impl<'a> Scp<'a> {
         budget: &mut Budget,
     ) -> Result<usize, Stop> {
         let task = self.space.task;
-        let goals: Vec<_> = self
-            .goal
-            .iter()
-            .filter(|&&goal| task.variables.layer(task.variables.var(goal)).is_none())
-            .collect();
+        let goals: Vec<_> =
+            self.goal.iter().filter(|&&goal| !task.variables.is_derived(goal)).collect();
         let share = allowance / goals.len().max(1) as Work;
         // A few splits are no better than a projection.
         if !task.operators.conditional.items().is_empty()

@@ -12,6 +12,7 @@ use shakey_task::OpId;
 pub use eliminate::eliminate;
 
 use crate::lazy::{Lazy, Style};
+use crate::restarts::Restarts;
 use crate::{Answer, Instance};
 
 /// Removes needless steps and takes shortcuts, in a small part of the time that `plan` took to
@@ -37,6 +38,10 @@ pub fn polish(
     })?;
     Ok(())
 }
+
+/// The weights that restarts take in turn, each with its lookahead.
+const WEIGHTS: [(u32, Option<Style>); 5] =
+    [(5, None), (2, Some(Style::Deep)), (1, None), (3, None), (10, Some(Style::Broad))];
 
 /// Who ended a round of [`anytime`].
 enum Winner {
@@ -69,11 +74,13 @@ pub fn anytime<E: From<Stop>>(
         let bounded = &Instance { bound: Some(instance.cost(&plan)), ..instance.clone() };
         // How far a loser got depends on timing, so only the winner's progress is kept.
         let (mut advanced, mut grown) = (restarts, size);
+        let weighted = |seed, budget: &mut Budget| {
+            let (weight, lookahead) = WEIGHTS[seed as usize % WEIGHTS.len()];
+            Lazy { weight: Some(weight), lookahead, seed, ..search }.search(bounded, budget)
+        };
         let winner = budget.race(vec![
-            Entrant::new(|budget| {
-                Ok(Some(Winner::Restart(advanced.search(search, bounded, budget)?)))
-            })
-            .expendable(),
+            Entrant::new(|budget| Ok(Some(Winner::Restart(advanced.run(budget, weighted)?))))
+                .expendable(),
             Entrant::new(|budget| {
                 Ok(neighbourhood::improve(bounded, &plan, &mut grown, budget)?
                     .map(Winner::Neighbourhood))
@@ -92,32 +99,5 @@ pub fn anytime<E: From<Stop>>(
         let tidied = eliminate(instance, &mut plan, budget);
         report(&plan)?;
         tidied?;
-    }
-}
-
-/// Weighted A* that moves on to another weight, with more time, whenever one stalls.
-#[derive(Clone, Copy)]
-struct Restarts {
-    turn: usize,
-    allowance: Work,
-}
-
-impl Restarts {
-    /// Each weight, with its lookahead.
-    const TURNS: [(u32, Option<Style>); 5] =
-        [(5, None), (2, Some(Style::Deep)), (1, None), (3, None), (10, Some(Style::Broad))];
-
-    fn search(&mut self, search: Lazy, instance: &Instance, budget: &mut Budget) -> Answer {
-        loop {
-            let (weight, lookahead) = Self::TURNS[self.turn % Self::TURNS.len()];
-            let search = Lazy { weight: Some(weight), lookahead, seed: self.turn as u64, ..search };
-            if let Some(answer) =
-                budget.attempt(self.allowance, |budget| search.search(instance, budget))?
-            {
-                return Ok(answer);
-            }
-            self.turn += 1;
-            self.allowance += self.allowance / 3;
-        }
     }
 }

@@ -129,15 +129,9 @@ impl Lookahead {
         let due = self.moves.iter().rposition(is_due);
         budget.tick(5 * (self.moves.len() - due.unwrap_or(0)) as Work)?;
         let Some(step) = due.map(|due| &self.moves[due]) else { return Ok(0) };
-        let (op, repeats) = (step.op, left(step));
-        let (mut times, mut cost) = (0, 0);
-        while times < repeats && space.is_applicable(state, op) && !instance.is_goal(state) {
-            cost += PathCost::from(space.advance(state, op));
-            times += 1;
-            path.push(op);
-            budget.tick(10 + space.advance_work())?;
-        }
-        *self.repeated.entry(op).or_default() += times;
+        let (op, length) = (step.op, path.len());
+        let cost = instance.repeat(op, left(step), state, path, budget)?;
+        *self.repeated.entry(op).or_default() += (path.len() - length) as u32;
         Ok(cost)
     }
 

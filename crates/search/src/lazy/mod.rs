@@ -16,7 +16,7 @@ use shakey_heuristics::novelty::{Novelty, Width};
 use shakey_heuristics::{Estimate, Heuristic};
 use shakey_task::{Cost, OpId, PathCost, State};
 
-use crate::pruning::Dominance;
+use crate::pruning::{Dominance, Orbits, Symmetries};
 use crate::registry::{ROOT, Registry, StateId};
 use crate::workers::drive;
 use crate::{Answer, Instance, Note};
@@ -40,6 +40,8 @@ pub struct Lazy<'a> {
     pub lookahead: Option<Style>,
     /// Skips states that have only fewer resources than an earlier one, unless there is a bound.
     pub dominance: bool,
+    /// Skips states that mirror an earlier one, unless there is a bound.
+    pub symmetries: Option<&'a Symmetries>,
     /// Orders by g + weight × h and not by h alone.
     pub weight: Option<u32>,
     /// Shuffles the successors of each state, unless it is 0.
@@ -65,6 +67,8 @@ impl Lazy<'_> {
             dominance: (self.dominance && instance.bound.is_none())
                 .then(|| Dominance::new(space, instance.goal))
                 .flatten(),
+            orbits: (self.symmetries.filter(|_| instance.bound.is_none()))
+                .map(|symmetries| Orbits::new(space, symmetries)),
             tracker,
             status,
             parent: State::default(),
@@ -87,6 +91,7 @@ struct Search<'a> {
     novelty: Option<Novelty>,
     lookahead: Option<Lookahead>,
     dominance: Option<Dominance>,
+    orbits: Option<Orbits<'a>>,
     /// The next state to visit is `child`, reached at cost `g` from `parent`, whose id is `from`.
     parent: State,
     child: State,
@@ -119,7 +124,9 @@ impl Search<'_> {
                 return Ok(ControlFlow::Break(Some(self.registry.path(space, id))));
             }
             budget.counts.evaluated += 1;
-            if let Some(scores) = self.score(id, threads, &mut work) {
+            if !self.is_redundant(&mut work, budget)?
+                && let Some(scores) = self.score(id, threads, &mut work)
+            {
                 budget.counts.expanded += 1;
                 let is_best = self.queues.push(id, &scores, &mut self.preferred)?;
                 has_next = is_best && self.jump(id, budget)?;
@@ -139,29 +146,23 @@ impl Search<'_> {
                 (from, self.registry.g(from) + PathCost::from(space.cost(&self.parent, op)));
             self.via.clear();
             self.via.push(op);
-            while self.via.len() < times as usize
-                && space.is_applicable(&self.child, op)
-                && !instance.is_goal(&self.child)
-            {
-                self.g += PathCost::from(space.advance(&mut self.child, op));
-                self.via.push(op);
-                budget.tick(space.advance_work())?;
-            }
+            self.g += instance.repeat(op, times - 1, &mut self.child, &mut self.via, budget)?;
         }
         budget.counts.generated += 1;
         budget.tick(work).map(ControlFlow::Continue)
     }
 
-    /// Judges the child in every way that some queue needs. `None` if it is not worth expanding.
+    /// Whether an earlier state has a plan if the child has one.
+    fn is_redundant(&mut self, work: &mut Work, budget: &mut Budget) -> Result<bool, Stop> {
+        if self.dominance.as_mut().is_some_and(|it| it.is_dominated(&self.child, work)) {
+            return Ok(true);
+        }
+        self.orbits.as_mut().map_or(Ok(false), |orbits| orbits.is_known(&self.child, budget))
+    }
+
+    /// Judges the child in every way that some queue needs. `None` for a dead end.
     fn score(&mut self, id: StateId, threads: usize, work: &mut Work) -> Option<Scores> {
         let space = self.instance.space;
-        if self
-            .dominance
-            .as_mut()
-            .is_some_and(|dominance| dominance.is_dominated(&self.child, work))
-        {
-            return None;
-        }
         let mut h = 0;
         self.preferred.clear();
         if let Some(evaluations) = &mut self.evaluations {

@@ -4,11 +4,13 @@ mod numeric;
 
 use shakey_budget::{Budget, Entrant, MILLISECOND, Stop, Work};
 use shakey_heuristics::landmarks::Landmarks;
-use shakey_heuristics::relaxation::{Measure, Relaxation, Relaxed};
+use shakey_heuristics::relaxation::{Measure, Relaxation, Relaxed, Seeded};
 use shakey_heuristics::{Costs, h2};
 use shakey_task::{OpId, Query, Space, Task};
 
 use crate::lazy::{Lazy, Style};
+use crate::pruning::Symmetries;
+use crate::restarts::Restarts;
 use crate::{Answer, Instance, bfws, improve};
 
 /// Finds a plan as fast as it can, or proves that there is none within the bound.
@@ -26,7 +28,7 @@ pub fn search(instance: &Instance, budget: &mut Budget) -> Answer {
 /// As [`search`], with a unit-cost relaxation that was built for the same space and goal.
 pub fn search_with(instance: &Instance, relaxation: &Relaxation, budget: &mut Budget) -> Answer {
     let start = budget.work();
-    let members = Members { instance, relaxation };
+    let members = Members { instance, relaxation, symmetries: None };
     let found = match instance.space.task.numeric.is_empty() {
         true => members.run(true, budget)?,
         false => members.run_numeric(budget)?,
@@ -48,6 +50,8 @@ enum Finish {
 struct Members<'a> {
     instance: &'a Instance<'a>,
     relaxation: &'a Relaxation,
+    /// They also hold once h² has pruned, since that keeps every operator of every plan.
+    symmetries: Option<&'a Symmetries>,
 }
 
 impl Members<'_> {
@@ -61,12 +65,18 @@ impl Members<'_> {
         {
             return Ok(answer);
         }
-        if let Some(answer) = budget.attempt(2 * MILLISECOND + 100 * evaluation, |budget| {
-            self.greedy(Some(Style::Deep), 0, budget)
-        })? {
+        let allowance = 2 * MILLISECOND + 100 * evaluation;
+        if let Some(answer) = budget
+            .attempt(allowance, |budget| self.greedy(Measure::Ff, Some(Style::Deep), 0, budget))?
+        {
             return Ok(answer);
         }
+        let Instance { space, goal, .. } = self.instance;
+        let symmetries = Symmetries::find(space, goal, allowance, budget)?;
+        Members { symmetries: symmetries.as_ref(), ..self }.race(may_prune, budget)
+    }
 
+    fn race(self, may_prune: bool, budget: &mut Budget) -> Answer {
         let landmarks = &self.landmarks(budget)?;
         // Without h^FF, states cost a hundredth as much, and the relaxation cannot mislead.
         let landmarks_only =
@@ -102,10 +112,14 @@ impl Members<'_> {
     ) -> Result<Finish, Stop> {
         let (space, query) = (self.instance.space, self.instance.query());
         let allowance = 20 * MILLISECOND + 200 * self.relaxation.size() as Work;
-        if let Some(answer) =
-            budget.attempt(3 * allowance, |budget| self.greedy(Some(Style::Broad), 0, budget))?
+        for (measure, style, allowance) in
+            [(Measure::Ff, Style::Broad, 3 * allowance), (Measure::Add, Style::Deep, allowance / 2)]
         {
-            return Ok(Finish::Answer(answer));
+            if let Some(answer) =
+                budget.attempt(allowance, |budget| self.greedy(measure, Some(style), 0, budget))?
+            {
+                return Ok(Finish::Answer(answer));
+            }
         }
         let analysis =
             if may_prune { h2::analyse(space, &query, 1000 * MILLISECOND, budget)? } else { None };
@@ -121,13 +135,14 @@ impl Members<'_> {
     }
 
     fn restart(self, landmarks: &Landmarks, allowance: Work, budget: &mut Budget) -> Answer {
-        let search = |seed, budget: &mut Budget| match seed % 4 {
+        let search = |seed, budget: &mut Budget| match seed % 5 {
             1 => self.nolan(landmarks, seed, budget),
-            2 => self.greedy(Some(Style::Deep), seed, budget),
-            3 => self.greedy(None, seed, budget),
-            _ => self.greedy(Some(Style::Broad), seed, budget),
+            2 => self.greedy(Measure::Ff, Some(Style::Deep), seed, budget),
+            3 => self.greedy(Measure::Ff, None, seed, budget),
+            4 => self.greedy(Measure::Add, Some(Style::Deep), seed, budget),
+            _ => self.greedy(Measure::Ff, Some(Style::Broad), seed, budget),
         };
-        restart(allowance, search, budget)
+        Restarts { turn: 1, allowance }.run(budget, search)
     }
 
     fn restricted(
@@ -138,12 +153,13 @@ impl Members<'_> {
     ) -> Answer {
         let space = Space::restricted(self.instance.space.task, ops, budget)?;
         let relaxation = &Relaxation::new(&space, self.instance.goal, Costs::Unit, budget)?;
-        job(Members { instance: &self.instance.within(&space), relaxation }, budget)
+        job(Members { instance: &self.instance.within(&space), relaxation, ..self }, budget)
     }
 
     fn nolan(self, landmarks: &Landmarks, seed: u64, budget: &mut Budget) -> Answer {
-        let ff = Relaxed(self.relaxation, Measure::Ff);
+        let ff = Seeded(Relaxed(self.relaxation, Measure::Ff), seed);
         let search = Lazy {
+            symmetries: self.symmetries,
             heuristic: Some(&ff),
             landmarks: Some(landmarks),
             novelty: true,
@@ -153,30 +169,26 @@ impl Members<'_> {
         search.search(self.instance, budget)
     }
 
-    fn greedy(self, lookahead: Option<Style>, seed: u64, budget: &mut Budget) -> Answer {
-        let ff = Relaxed(self.relaxation, Measure::Ff);
-        let search =
-            Lazy { heuristic: Some(&ff), lookahead, types: seed > 0, seed, ..Lazy::default() };
+    fn greedy(
+        self,
+        measure: Measure,
+        lookahead: Option<Style>,
+        seed: u64,
+        budget: &mut Budget,
+    ) -> Answer {
+        let ff = Seeded(Relaxed(self.relaxation, measure), seed);
+        let search = Lazy {
+            heuristic: Some(&ff),
+            lookahead,
+            types: seed > 0,
+            seed,
+            symmetries: self.symmetries,
+            ..Lazy::default()
+        };
         search.search(self.instance, budget)
     }
 
     fn landmarks(self, budget: &mut Budget) -> Result<Landmarks, Stop> {
         Landmarks::new(self.instance.space, self.relaxation, &self.instance.start, budget)
-    }
-}
-
-/// Ever longer runs of `search`, numbered from 1, since one bad early choice can cost any amount.
-fn restart(
-    mut allowance: Work,
-    search: impl Fn(u64, &mut Budget) -> Answer,
-    budget: &mut Budget,
-) -> Answer {
-    let mut turn = 0;
-    loop {
-        turn += 1;
-        if let Some(answer) = budget.attempt(allowance, |budget| search(turn, budget))? {
-            return Ok(answer);
-        }
-        allowance += allowance / 3;
     }
 }

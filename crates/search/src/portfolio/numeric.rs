@@ -4,13 +4,14 @@ use shakey_budget::{Budget, Entrant, MILLISECOND, Work};
 use shakey_heuristics::relaxation::{Measure, Relaxed};
 use shakey_heuristics::{Distance, Heuristic};
 
-use super::{Members, restart};
+use super::Members;
 use crate::Answer;
 use crate::lazy::{Lazy, Style};
+use crate::restarts::Restarts;
 
 impl Members<'_> {
     pub(super) fn run_numeric(self, budget: &mut Budget) -> Answer {
-        let Self { instance, relaxation } = self;
+        let Self { instance, relaxation, .. } = self;
         let (ff, balanced) =
             (&Relaxed(relaxation, Measure::Ff), &Relaxed(relaxation, Measure::Balanced));
         let greedy = |heuristic, lookahead| Lazy {
@@ -23,14 +24,12 @@ impl Members<'_> {
 
         // Most tasks end here, without a thread. The plans are better without lookahead.
         let evaluation = 4 * relaxation.size() as Work;
-        for (search, allowance) in [
-            (
-                greedy(balanced as &dyn Heuristic, None),
-                if evaluation < MILLISECOND / 50 { 4 * MILLISECOND } else { 0 },
-            ),
-            (greedy(balanced, broad), MILLISECOND + 50 * evaluation),
-            (greedy(ff, deep), MILLISECOND + 50 * evaluation),
-        ] {
+        let step_by_step = (greedy(balanced as &dyn Heuristic, None), 4 * MILLISECOND);
+        let leaping = [greedy(balanced, broad), greedy(ff, deep)]
+            .map(|search| (search, MILLISECOND + 50 * evaluation));
+        for (search, allowance) in
+            (evaluation < MILLISECOND / 50).then_some(step_by_step).into_iter().chain(leaping)
+        {
             if let Some(answer) =
                 budget.attempt(allowance, |budget| search.search(instance, budget))?
             {
@@ -57,11 +56,11 @@ impl Members<'_> {
                 .expendable(),
             Entrant::new(|budget| {
                 let search = |turn: u64, budget: &mut Budget| {
-                    let seed = (turn - 1) / turns.len() as u64;
-                    Lazy { seed, types: seed > 0, ..turns[(turn - 1) as usize % turns.len()] }
+                    let seed = turn / turns.len() as u64;
+                    Lazy { seed, types: seed > 0, ..turns[turn as usize % turns.len()] }
                         .search(instance, budget)
                 };
-                restart(allowance, search, budget).map(Some)
+                Restarts { turn: 0, allowance }.run(budget, search).map(Some)
             })
             .expendable(),
         ])?;

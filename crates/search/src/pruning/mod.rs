@@ -3,10 +3,12 @@
 //! The two methods combine: expand canonical states, and only with their stubborn operators.
 
 mod dominance;
+mod orbits;
 mod stubborn;
 mod symmetries;
 
 pub use dominance::Dominance;
+pub(crate) use orbits::Orbits;
 pub use stubborn::Stubborn;
 pub use symmetries::Symmetries;
 

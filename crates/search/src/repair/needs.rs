@@ -30,7 +30,7 @@ impl<'a> Needs<'a> {
     pub fn new(old: &OldPlan<'a>, budget: &mut Budget) -> Result<Self, Stop> {
         let (space, variables) = (old.instance.space, &old.instance.space.task.variables);
         let mut all = uses(old, budget)?;
-        all.retain(|used| variables.layer(variables.var(used.fact)).is_none());
+        all.retain(|used| !variables.is_derived(used.fact));
         let var = |used: &Use| variables.var(used.fact);
         let places = old.steps.len() + 1;
         let touched =
@@ -70,8 +70,7 @@ impl<'a> Needs<'a> {
 fn uses(old: &OldPlan, budget: &mut Budget) -> Result<Vec<Use>, Stop> {
     let (space, operators) = (old.instance.space, &old.instance.space.task.operators);
     let (mut state, mut packed, mut uses) = (old.instance.start.clone(), Vec::new(), Vec::new());
-    let is_basic =
-        |&fact: &FactId| space.task.variables.layer(space.task.variables.var(fact)).is_none();
+    let is_basic = |&fact: &FactId| !space.task.variables.is_derived(fact);
     for (&step, place) in old.steps.iter().zip(0..) {
         budget.tick(225 + 3 * space.advance_work())?;
         let is_shared =

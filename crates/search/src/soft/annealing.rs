@@ -172,8 +172,13 @@ impl<'a> Annealer<'a> {
 
     /// Drops each step of the candidate that it is no worse without, with those that depend on it.
     fn tidy(&mut self, budget: &mut Budget) -> Result<(), Stop> {
+        // The work is quadratic in the plan's length, and must leave some for the other moves.
+        let end = budget.work() + (self.brief + self.work()) / 8 + 5 * MILLISECOND;
         let Self { player, candidate, spare, .. } = self;
         for step in (0..candidate.ops.len()).rev() {
+            if budget.work() > end {
+                break;
+            }
             let rest = &candidate.ops[step + 1..];
             if player.play((candidate, step), rest, Misfit::Dropped, spare)
                 && spare.value <= candidate.value

@@ -14,6 +14,7 @@ use shakey_budget::{Budget, Entrant, MILLISECOND, Stop, Work};
 use shakey_task::{OpId, PathCost, Query, SoftGoals, Space};
 
 use crate::improve::eliminate;
+use crate::plans::sorted_actions;
 use crate::{Answer, Instance, portfolio};
 use annealing::Annealer;
 use guards::Guarded;
@@ -89,11 +90,7 @@ impl Soft<'_> {
         action: &[OpId],
         budget: &mut Budget,
     ) -> Result<Vec<Vec<OpId>>, Stop> {
-        let actions = |plan: &[OpId]| {
-            let mut actions: Vec<_> = plan.iter().map(|op| action[op.index()]).collect();
-            actions.sort_unstable();
-            actions
-        };
+        let actions = |plan: &[OpId]| sorted_actions(plan, action);
         self.anneal(plan, budget, |annealer, budget| {
             let (own, mut others) = (actions(&annealer.best.ops), FxHashMap::default());
             let (mut patience, brief) = (budget.work() + annealer.brief, annealer.brief);

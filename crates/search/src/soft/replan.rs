@@ -262,13 +262,9 @@ struct Claims {
 }
 
 impl Claims {
-    fn new(Task { variables, mutex_groups, .. }: &Task) -> Self {
-        let own =
-            (0..variables.fact_count()).map(|it| (it, variables.var(FactId::new(it)).index()));
-        let shared = (mutex_groups.iter().zip(variables.len()..))
-            .flat_map(|(facts, seat)| facts.iter().map(move |fact| (fact.index(), seat)));
-        let seats = Lists::grouped(variables.fact_count(), own.chain(shared));
-        Self { seats, holders: vec![None; variables.len() + mutex_groups.len()] }
+    fn new(task: &Task) -> Self {
+        let (seats, count) = task.groups_by_fact();
+        Self { seats, holders: vec![None; count] }
     }
 
     fn clear(&mut self) {

@@ -9,9 +9,10 @@ use fastrand::Rng;
 use itertools::Itertools;
 use shakey_budget::{Budget, MILLISECOND, Stop, Work};
 use shakey_ground::{Grounding, Scope, ground};
-use shakey_heuristics::h2;
-use shakey_heuristics::relaxation::LmCut;
+use shakey_heuristics::relaxation::{LmCut, Measure, Relaxation, Relaxed, Seeded};
+use shakey_heuristics::{Costs, h2};
 use shakey_search::eager::{self, Guide, Order, Pruning};
+use shakey_search::lazy::{Lazy, Style};
 use shakey_search::pruning::{Scratch, Stubborn, Symmetries};
 use shakey_search::{Answer, Instance, optimal, plans};
 use shakey_task::{Cost, FactId, OpId, PathCost, Query, Space, State, Task, VarId};
@@ -225,6 +226,33 @@ fn pruning_goes_with_a_heuristic_that_grows_during_the_search() {
     // The first two rounds of search take less than this.
     let grown = works.filter(|&work| work > 4 * MILLISECOND).count();
     assert!(grown > 8, "{grown}");
+}
+
+#[test]
+fn lazy_search_skips_mirror_images_but_no_plan() {
+    let mut expanded = [0, 0];
+    for seed in 0..1500 {
+        let ((task, query, cost), setup) = (known_task(seed, &[]), &mut Budget::default());
+        let whole = Space::new(&task, setup).unwrap();
+        // As in the portfolio, the symmetries are those of all operators.
+        let symmetries = symmetries(&whole, &query.goal);
+        let analysis = h2::analyse(&whole, &query, Work::MAX, setup).unwrap().unwrap();
+        let ops = if seed % 2 == 0 { analysis.ops } else { whole.ops.clone() };
+        let space = Space::restricted(&task, ops, setup).unwrap();
+        let relaxation = Relaxation::new(&space, &query.goal, Costs::Unit, setup).unwrap();
+        let heuristic = Seeded(Relaxed(&relaxation, Measure::Ff), seed % 5);
+        for (symmetries, total) in [None, symmetries.as_ref()].into_iter().zip(&mut expanded) {
+            let lookahead = [None, Some(Style::Deep), Some(Style::Broad)][seed as usize % 3];
+            let heuristic = Some(&heuristic as _).filter(|_| seed % 7 > 1);
+            let search = Lazy { heuristic, symmetries, lookahead, seed, ..Lazy::default() };
+            let budget = &mut Budget::default();
+            let plan = search.search(&Instance::new(&space, &query), budget).unwrap();
+            let found = plan.map(|plan| replay(&whole, &query, &plan));
+            assert!(found.is_some() == cost.is_some() && found >= cost, "seed {seed}");
+            *total += budget.totals().expanded;
+        }
+    }
+    assert!(4 * expanded[1] < 3 * expanded[0], "{expanded:?}");
 }
 
 #[test]

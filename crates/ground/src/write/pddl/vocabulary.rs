@@ -58,7 +58,7 @@ impl Vocabulary {
         }
         for fact in words.facts.indices() {
             budget.tick(5 * FACT)?;
-            let is_derived = variables.layer(variables.var(fact)).is_some();
+            let is_derived = variables.is_derived(fact);
             let (head, arguments) = match (origins.meaning(fact), origins.atom(fact)) {
                 (_, Some((predicate, arguments))) if is_derived && !arguments.is_empty() => {
                     (namer.joined(&predicates[predicate.index()], arguments, model), &[][..])

@@ -139,7 +139,7 @@ impl Symmetries {
             });
             self.track(&mut child, &mut real);
             let mut target = vec![0; child.len()];
-            for var in variables.ids().filter(|&var| variables.layer(var).is_none()) {
+            for var in variables.basic() {
                 self.layout.set(&mut target, real[self.layout.fact(&child, var).index()]);
             }
             let (op, _) = cheapest_step(space, &state, |_, child| child == target);
