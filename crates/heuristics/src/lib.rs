@@ -30,6 +30,11 @@ pub trait Heuristic: Sync {
     fn is_admissible(&self) -> bool;
 
     fn evaluator(&self) -> Box<dyn Evaluator + '_>;
+
+    /// An evaluator that breaks its ties, if it has any, in another way for each seed but 0.
+    fn seeded_evaluator(&self, _seed: u64) -> Box<dyn Evaluator + '_> {
+        self.evaluator()
+    }
 }
 
 /// One thread's buffers for a [`Heuristic`].

@@ -84,8 +84,9 @@ impl<'a> Explorer<'a> {
         }
     }
 
-    /// Picks other supporters among equally cheap ones, unless `seed` is 0.
-    pub fn seeded(self, seed: u64) -> Self {
+    /// Picks other supporters among equally cheap ones, unless `seed` is 0. A search is often
+    /// fast with one choice and lost with another, and no choice is best everywhere.
+    pub(super) fn seeded(self, seed: u64) -> Self {
         Self { ties: seed.wrapping_mul(0x9e37_79b9_7f4a_7c15), ..self }
     }
 

@@ -68,21 +68,11 @@ impl Heuristic for Relaxed<'_> {
     }
 
     fn evaluator(&self) -> Box<dyn Evaluator + '_> {
-        Box::new(Explorer::new(self.0, self.1))
-    }
-}
-
-/// A [`Relaxed`] heuristic with other ties: see [`Explorer::seeded`].
-pub struct Seeded<'a>(pub Relaxed<'a>, pub u64);
-
-impl Heuristic for Seeded<'_> {
-    fn is_admissible(&self) -> bool {
-        self.0.is_admissible()
+        self.seeded_evaluator(0)
     }
 
-    fn evaluator(&self) -> Box<dyn Evaluator + '_> {
-        let Self(Relaxed(relaxation, measure), seed) = *self;
-        Box::new(Explorer::new(relaxation, measure).seeded(seed))
+    fn seeded_evaluator(&self, seed: u64) -> Box<dyn Evaluator + '_> {
+        Box::new(Explorer::new(self.0, self.1).seeded(seed))
     }
 }
 

@@ -30,8 +30,8 @@ struct Evaluation {
 }
 
 impl<'a> Evaluations<'a> {
-    pub(super) fn new(space: &'a Space<'a>, heuristic: &'a dyn Heuristic) -> Self {
-        let workers = Workers::new(|| heuristic.evaluator());
+    pub(super) fn new(space: &'a Space<'a>, heuristic: &'a dyn Heuristic, seed: u64) -> Self {
+        let workers = Workers::new(move || heuristic.seeded_evaluator(seed));
         Self { space, workers, jobs: vec![Default::default()], spare: FxHashMap::default() }
     }
 

@@ -44,7 +44,7 @@ pub struct Lazy<'a> {
     pub symmetries: Option<&'a Symmetries>,
     /// Orders by g + weight × h and not by h alone.
     pub weight: Option<u32>,
-    /// Shuffles the successors of each state, unless it is 0.
+    /// Shuffles the successors of each state and varies the heuristic's ties, unless it is 0.
     pub seed: u64,
 }
 
@@ -61,7 +61,7 @@ impl Lazy<'_> {
             instance,
             registry: Registry::new(space, STATUS + status.len()),
             queues: Queues::new(self),
-            evaluations: self.heuristic.map(|heuristic| Evaluations::new(space, heuristic)),
+            evaluations: self.heuristic.map(|it| Evaluations::new(space, it, self.seed)),
             novelty: self.novelty.then(|| Novelty::new(space, start)),
             lookahead: self.lookahead.map(|style| Lookahead::new(space, style)),
             dominance: (self.dominance && instance.bound.is_none())

@@ -4,7 +4,7 @@ mod numeric;
 
 use shakey_budget::{Budget, Entrant, MILLISECOND, Stop, Work};
 use shakey_heuristics::landmarks::Landmarks;
-use shakey_heuristics::relaxation::{Measure, Relaxation, Relaxed, Seeded};
+use shakey_heuristics::relaxation::{Measure, Relaxation, Relaxed};
 use shakey_heuristics::{Costs, h2};
 use shakey_task::{OpId, Query, Space, Task};
 
@@ -157,7 +157,7 @@ impl Members<'_> {
     }
 
     fn nolan(self, landmarks: &Landmarks, seed: u64, budget: &mut Budget) -> Answer {
-        let ff = Seeded(Relaxed(self.relaxation, Measure::Ff), seed);
+        let ff = Relaxed(self.relaxation, Measure::Ff);
         let search = Lazy {
             symmetries: self.symmetries,
             heuristic: Some(&ff),
@@ -176,9 +176,9 @@ impl Members<'_> {
         seed: u64,
         budget: &mut Budget,
     ) -> Answer {
-        let ff = Seeded(Relaxed(self.relaxation, measure), seed);
+        let heuristic = Relaxed(self.relaxation, measure);
         let search = Lazy {
-            heuristic: Some(&ff),
+            heuristic: Some(&heuristic),
             lookahead,
             types: seed > 0,
             seed,

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 use shakey_budget::{Budget, MILLISECOND, Stop, Work};
 use shakey_ground::{Grounding, Scope, ground};
-use shakey_heuristics::relaxation::{LmCut, Measure, Relaxation, Relaxed, Seeded};
+use shakey_heuristics::relaxation::{LmCut, Measure, Relaxation, Relaxed};
 use shakey_heuristics::{Costs, h2};
 use shakey_search::eager::{self, Guide, Order, Pruning};
 use shakey_search::lazy::{Lazy, Style};
@@ -240,7 +240,7 @@ fn lazy_search_skips_mirror_images_but_no_plan() {
         let ops = if seed % 2 == 0 { analysis.ops } else { whole.ops.clone() };
         let space = Space::restricted(&task, ops, setup).unwrap();
         let relaxation = Relaxation::new(&space, &query.goal, Costs::Unit, setup).unwrap();
-        let heuristic = Seeded(Relaxed(&relaxation, Measure::Ff), seed % 5);
+        let heuristic = Relaxed(&relaxation, Measure::Ff);
         for (symmetries, total) in [None, symmetries.as_ref()].into_iter().zip(&mut expanded) {
             let lookahead = [None, Some(Style::Deep), Some(Style::Broad)][seed as usize % 3];
             let heuristic = Some(&heuristic as _).filter(|_| seed % 7 > 1);
