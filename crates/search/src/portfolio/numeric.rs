@@ -55,12 +55,11 @@ impl Members<'_> {
                 .handicap(4)
                 .expendable(),
             Entrant::new(|budget| {
-                let search = |turn: u64, budget: &mut Budget| {
-                    let seed = turn / turns.len() as u64;
-                    Lazy { seed, types: seed > 0, ..turns[turn as usize % turns.len()] }
-                        .search(instance, budget)
+                let search = |seed: u64, budget: &mut Budget| {
+                    let turn = turns[(seed - 1) as usize % turns.len()];
+                    Lazy { seed, types: true, ..turn }.search(instance, budget)
                 };
-                Restarts { turn: 0, allowance }.run(budget, search).map(Some)
+                Restarts { turn: 1, allowance }.run(budget, search).map(Some)
             })
             .expendable(),
         ])?;
