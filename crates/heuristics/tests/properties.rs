@@ -281,7 +281,7 @@ fn no_plan_avoids_a_landmark() {
         let relaxation =
             Relaxation::new(world.space, &world.query.goal, Costs::Unit, budget).unwrap();
         for facts in
-            Landmarks::new(world.space, &relaxation, &world.states[0], budget).unwrap().iter()
+            Landmarks::new(world.space, [&relaxation; 2], &world.states[0], budget).unwrap().iter()
         {
             beyond_goals += usize::from(!world.query.goal.contains(&facts[0]));
             let avoids = |index: &usize| {

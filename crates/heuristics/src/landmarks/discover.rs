@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 use shakey_budget::{Budget, MILLISECOND, Stop, Work};
-use shakey_task::{FactId, Lists, OpId, Space, State, set_bits};
+use shakey_task::{FactId, OpId, Space, State, set_bits};
 
 use crate::relaxation::{Explorer, Measure, Node, Relaxation};
 use crate::{Estimate, Evaluator};
@@ -31,6 +31,7 @@ pub(super) struct Landmark {
 pub(super) fn discover(
     space: &Space,
     graph: &Relaxation,
+    fastest: &Relaxation,
     start: &State,
     budget: &mut Budget,
 ) -> Result<Vec<Landmark>, Stop> {
@@ -40,11 +41,11 @@ pub(super) fn discover(
         let id = found.intern(vec![FactId::from_raw(goal)]);
         found.landmarks[id as usize].is_goal = true;
     }
-    let (mut explorer, mut work) = (Explorer::new(graph, Measure::Ff), 0);
+    let (mut explorer, mut work) = (Explorer::new(fastest, Measure::Ff), 0);
     if explorer.estimate(start, &mut work) == Estimate::DeadEnd {
         return Ok(found.landmarks);
     }
-    let mut probe = Probe::new(graph, start, budget)?;
+    let mut probe = Probe::new(fastest, start, budget)?;
     let mut candidates: Vec<_> = explorer.relaxed_plan().iter().map(|step| step.fact).collect();
     candidates.retain(|fact| !found.ids.contains_key(&[*fact][..]));
     for batch in candidates.chunks(64) {
@@ -57,13 +58,7 @@ pub(super) fn discover(
         }
     }
 
-    let heads = graph.heads.iter().enumerate().flat_map(|(rule, heads)| {
-        heads
-            .iter()
-            .zip(graph.heads.range(rule))
-            .map(move |(&node, place)| (node as usize, (rule as u32, place as u32)))
-    });
-    let achievers = Lists::grouped(graph.node_count(), heads);
+    let achievers = graph.achievers();
     let mut done = 0;
     while done < found.landmarks.len() && budget.work() < deadline {
         let batch = done..found.landmarks.len().min(done + 64);
@@ -91,8 +86,7 @@ pub(super) fn discover(
                 .collect();
             let landmark = &mut found.landmarks[id];
             (landmark.needs, landmark.precedes) = (needs, precedes);
-            landmark.achievers =
-                rules.iter().map(|(_, place)| graph.head_ops[*place as usize]).collect();
+            landmark.achievers = rules.iter().map(|(_, op)| *op).collect();
         }
     }
     Ok(found.landmarks)

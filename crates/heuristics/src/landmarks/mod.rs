@@ -27,13 +27,15 @@ pub struct Landmarks {
 }
 
 impl Landmarks {
+    /// Landmarks come from the rules of the `plain` relaxation. They are tested on `fastest`, which
+    /// is the same or its factored form.
     pub fn new(
         space: &Space,
-        relaxation: &Relaxation,
+        [plain, fastest]: [&Relaxation; 2],
         start: &State,
         budget: &mut Budget,
     ) -> Result<Self, Stop> {
-        let found = discover::discover(space, relaxation, start, budget)?;
+        let found = discover::discover(space, plain, fastest, start, budget)?;
         let postpones = orders::reasonable_orders(space.task, &found, budget)?;
         let facts: Lists<_> = found.iter().map(|landmark| landmark.facts.iter().copied()).collect();
         let members = facts

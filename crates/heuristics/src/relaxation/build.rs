@@ -1,15 +1,13 @@
 //! Compiles a task into rules. Effects with the same condition and cost share one rule.
 
-use std::hash::BuildHasher;
-
 use fixedbitset::FixedBitSet;
-use hashbrown::HashTable;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use shakey_budget::{Budget, Stop};
-use shakey_task::{Cost, FactId, Lists, OpId, Space, Task};
+use shakey_task::{FactId, Lists, Space, Task};
 
 use super::numeric::Analysis;
-use super::{NO_OP, Node, Relaxation, explore};
+use super::rules::Rules;
+use super::{NO_OP, Node, Relaxation};
 use crate::Costs;
 
 impl Relaxation {
@@ -70,45 +68,11 @@ impl Relaxation {
             }
         }
         rules.negate_axioms(space.task, &needed);
-        budget.tick(10 * rules.heads.len() as u64)?;
-
-        let Rules { bodies, costs: rule_costs, heads, node_count, truth, .. } = rules;
-        let heads = Lists::grouped(
-            bodies.len(),
-            heads.iter().map(|&(rule, node, op)| (rule as usize, (node, op))),
-        );
-        let (mut nodes_by_rule, mut head_ops) = (Lists::default(), Vec::new());
-        let mut last_rule = vec![usize::MAX; node_count as usize];
-        for (rule, heads) in heads.iter().enumerate() {
-            let distinct = heads.iter().filter(|(node, _)| {
-                std::mem::replace(&mut last_rule[*node as usize], rule) != rule
-            });
-            nodes_by_rule.push(distinct.map(|&(node, op)| {
-                head_ops.push(op);
-                node
-            }));
-        }
-        budget.tick(5 * bodies.items().len() as u64)?;
-        let uses = bodies
-            .iter()
-            .zip(0..)
-            .flat_map(|(body, rule)| body.iter().map(move |&node| (node as usize, rule)));
+        let subgoals = analysis.map(|it| it.finish(&mover_rules, rules.len(), &op_costs));
+        let facts = space.layout.reader(variables, |fact| needed[fact.index()]);
         Ok(Self {
-            subgoals: analysis.map(|it| it.finish(&mover_rules, bodies.len(), &op_costs)),
-            readers: Lists::grouped(node_count as usize, uses),
-            counters: bodies
-                .iter()
-                .zip(rule_costs)
-                .map(|(body, cost)| explore::counter(cost, body.len()))
-                .collect(),
-            bodies,
-            heads: nodes_by_rule,
-            head_ops,
-            costs,
-            op_costs,
-            goal: nodes(goal).collect(),
-            facts: space.layout.reader(variables, |fact| needed[fact.index()]),
-            truth,
+            subgoals,
+            ..rules.finish(costs, op_costs, nodes(goal).collect(), facts, budget)?
         })
     }
 }
@@ -147,71 +111,7 @@ fn axioms_by_head(task: &Task) -> Lists<usize> {
     Lists::grouped(task.variables.len(), heads.zip(0..))
 }
 
-struct Rules {
-    bodies: Lists<Node>,
-    costs: Vec<Cost>,
-    heads: Vec<(u32, Node, OpId)>,
-    /// The rules by body and cost, if they are merged.
-    known: Option<HashTable<u32>>,
-    body: Vec<Node>,
-    truth: Node,
-    node_count: Node,
-}
-
 impl Rules {
-    fn new(facts: Node, capacity: Option<usize>) -> Self {
-        Self {
-            bodies: Lists::default(),
-            costs: Vec::new(),
-            heads: Vec::new(),
-            known: capacity.map(HashTable::with_capacity),
-            body: Vec::new(),
-            truth: facts,
-            node_count: facts + 1,
-        }
-    }
-
-    /// Returns the rule, unless it would have no head.
-    fn add(
-        &mut self,
-        body: impl IntoIterator<Item = Node>,
-        heads: impl IntoIterator<Item = Node>,
-        cost: Cost,
-        op: OpId,
-    ) -> Option<u32> {
-        let mut heads = heads.into_iter().peekable();
-        heads.peek()?;
-        self.body.clear();
-        self.body.extend(body);
-        self.body.sort_unstable();
-        self.body.dedup();
-        if self.body.is_empty() {
-            self.body.push(self.truth);
-        }
-        let Self { bodies, costs, known, body, .. } = self;
-        let key = |rule: u32| (&bodies[rule as usize], costs[rule as usize]);
-        let rule = known.as_mut().map_or(costs.len() as u32, |known| {
-            let (hash, rehash) = (FxBuildHasher.hash_one((&body[..], cost)), |&rule: &u32| {
-                FxBuildHasher.hash_one(key(rule))
-            });
-            *known
-                .entry(hash, |&rule| key(rule) == (body, cost), rehash)
-                .or_insert(costs.len() as u32)
-                .get()
-        });
-        if rule as usize == costs.len() {
-            bodies.push(body.iter().copied());
-            costs.push(cost);
-        }
-        self.heads.extend(heads.map(|head| (rule, head, op)));
-        Some(rule)
-    }
-
-    fn new_node(&mut self) -> Node {
-        self.node_count += 1;
-        self.node_count - 1
-    }
-
     /// A derived variable is false once each of its axioms has a false condition.
     ///
     /// On a cycle of axioms the variables can all be false with none of them first, so there an

@@ -21,6 +21,10 @@ pub(super) fn counter(cost: Cost, conditions: usize) -> u64 {
     u64::from(cost) << COUNT_BITS | conditions as u64
 }
 
+pub(super) fn cost(counter: u64) -> Cost {
+    (counter >> COUNT_BITS) as Cost
+}
+
 /// An operator of a relaxed plan, with a fact that it is there for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RelaxedStep {
@@ -203,7 +207,15 @@ impl<'a> Explorer<'a> {
         balance.iter_mut().for_each(|(balance, progress)| balance.start(agenda, progress));
         let fired = &|rule: u32| {
             let counter = self.counters[rule as usize];
-            (counter << (64 - COUNT_BITS) == 0).then_some((counter >> COUNT_BITS) as Cost)
+            (counter << (64 - COUNT_BITS) == 0).then_some(cost(counter))
+        };
+        let is_disjunction = |node: Node| node >= graph.choices.first_disjunction;
+        let disjunct = |node: Node| graph.bodies[supporters[node as usize] as usize][0];
+        let holds = |&(mut node): &Node| {
+            while is_disjunction(node) {
+                node = disjunct(node);
+            }
+            supporters[node as usize] == NO_RULE
         };
         let mut total: Cost = 0;
         loop {
@@ -217,7 +229,17 @@ impl<'a> Explorer<'a> {
                     (Some(&(op, repeats @ 1..)), Some(progress)) => {
                         (rule, op, progress.fact(node), level, repeats)
                     }
-                    _ => (rule, graph.op(rule, node), FactId::from_raw(node), level, 0),
+                    _ if is_disjunction(node) => {
+                        agenda.push(disjunct(node));
+                        continue;
+                    }
+                    _ => (
+                        rule,
+                        graph.chosen(graph.op(rule, node), disjunct),
+                        FactId::from_raw(node),
+                        level,
+                        0,
+                    ),
                 }
             } else {
                 let Some((balance, progress)) = &mut balance else { return total };
@@ -236,7 +258,7 @@ impl<'a> Explorer<'a> {
             let body = &graph.bodies[rule as usize];
             agenda.extend_from_slice(body);
             if op != NO_OP {
-                let is_ready = body.iter().all(|&node| supporters[node as usize] == NO_RULE);
+                let is_ready = body.iter().all(holds);
                 plan.push(RelaxedStep { op, fact, level, is_ready, repeats });
                 let more = repeats.max(1).saturating_sub(counts[op.index()]);
                 counts[op.index()] += more;

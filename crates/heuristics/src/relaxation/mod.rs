@@ -8,9 +8,11 @@
 mod build;
 mod dead_ends;
 mod explore;
+mod factor;
 mod lmcut;
 mod numeric;
 mod queue;
+mod rules;
 
 use shakey_task::{Cost, FactId, FactReader, Lists, OpId};
 
@@ -40,6 +42,7 @@ pub struct Relaxation {
     /// A node that is always reached, and the body of rules that need nothing.
     pub(crate) truth: Node,
     subgoals: Option<numeric::Subgoals>,
+    choices: factor::Choices,
 }
 
 pub(crate) const NO_OP: OpId = OpId::from_raw_unchecked(u32::MAX);
@@ -92,6 +95,14 @@ impl Heuristic for Towards<'_> {
 impl Relaxation {
     pub(crate) fn node_count(&self) -> usize {
         self.readers.len()
+    }
+
+    /// For each node, the rules that reach it, each with its operator.
+    pub(crate) fn achievers(&self) -> Lists<(u32, OpId)> {
+        let rules =
+            self.heads.iter().zip(0..).flat_map(|(heads, rule)| heads.iter().map(move |_| rule));
+        let heads = self.heads.items().iter().map(|&head| head as usize);
+        Lists::grouped(self.node_count(), heads.zip(rules.zip(self.head_ops.iter().copied())))
     }
 
     /// The operator by which `rule` reaches its head `node`.

@@ -64,8 +64,10 @@ pub fn anytime<E: From<Stop>>(
     let (space, costs) = (instance.space, &instance.space.task.operators.costs);
     let costs = if costs.contains(&0) { Costs::PlusOne } else { Costs::Real };
     let relaxation = Relaxation::new(space, instance.goal, costs, budget)?;
-    let landmarks = Landmarks::new(space, &relaxation, &instance.start, budget)?;
-    let heuristic = Relaxed(&relaxation, Measure::Ff);
+    let factored = relaxation.factored(&space.task.variables, budget)?;
+    let fastest = factored.as_ref().unwrap_or(&relaxation);
+    let landmarks = Landmarks::new(space, [&relaxation, fastest], &instance.start, budget)?;
+    let heuristic = Relaxed(fastest, Measure::Ff);
     let allowance = 50 * MILLISECOND + 1000 * relaxation.size() as Work;
     let (mut restarts, mut size) = (Restarts { turn: 0, allowance }, 0);
     let search =

@@ -28,7 +28,7 @@ pub fn search(instance: &Instance, budget: &mut Budget) -> Answer {
 /// As [`search`], with a unit-cost relaxation that was built for the same space and goal.
 pub fn search_with(instance: &Instance, relaxation: &Relaxation, budget: &mut Budget) -> Answer {
     let start = budget.work();
-    let members = Members { instance, relaxation, symmetries: None };
+    let members = Members::new(instance, relaxation);
     let found = match instance.space.task.numeric.is_empty() {
         true => members.run(true, budget)?,
         false => members.run_numeric(budget)?,
@@ -50,11 +50,17 @@ enum Finish {
 struct Members<'a> {
     instance: &'a Instance<'a>,
     relaxation: &'a Relaxation,
+    /// The same, or its factored form.
+    fastest: &'a Relaxation,
     /// They also hold once h² has pruned, since that keeps every operator of every plan.
     symmetries: Option<&'a Symmetries>,
 }
 
-impl Members<'_> {
+impl<'a> Members<'a> {
+    fn new(instance: &'a Instance<'a>, relaxation: &'a Relaxation) -> Self {
+        Self { instance, relaxation, fastest: relaxation, symmetries: None }
+    }
+
     fn run(self, may_prune: bool, budget: &mut Budget) -> Answer {
         // Most tasks end here, without a thread. NOLAN goes first because its plans are better.
         let evaluation = self.relaxation.size() as Work;
@@ -65,15 +71,25 @@ impl Members<'_> {
         {
             return Ok(answer);
         }
-        let allowance = 2 * MILLISECOND + 100 * evaluation;
-        if let Some(answer) = budget
-            .attempt(allowance, |budget| self.greedy(Measure::Ff, Some(Style::Deep), 0, budget))?
+        let allowance = 2 * MILLISECOND + 50 * evaluation;
+        let leap = |members: Members, budget: &mut Budget| {
+            let style = Some(Style::Deep);
+            budget.attempt(allowance, |budget| members.greedy(Measure::Ff, style, 0, budget))
+        };
+        if let Some(answer) = leap(self, budget)? {
+            return Ok(answer);
+        }
+        // The task is hard enough to pay for some analysis.
+        let Instance { space, goal, .. } = self.instance;
+        let factored = self.relaxation.factored(&space.task.variables, budget)?;
+        let members = Members { fastest: factored.as_ref().unwrap_or(self.relaxation), ..self };
+        if factored.is_some()
+            && let Some(answer) = leap(members, budget)?
         {
             return Ok(answer);
         }
-        let Instance { space, goal, .. } = self.instance;
-        let symmetries = Symmetries::find(space, goal, allowance, budget)?;
-        Members { symmetries: symmetries.as_ref(), ..self }.race(may_prune, budget)
+        let symmetries = Symmetries::find(space, goal, 2 * allowance, budget)?;
+        Members { symmetries: symmetries.as_ref(), ..members }.race(may_prune, budget)
     }
 
     fn race(self, may_prune: bool, budget: &mut Budget) -> Answer {
@@ -85,7 +101,7 @@ impl Members<'_> {
         let winner = budget.race(vec![
             Entrant::new(|budget| self.nolan(landmarks, 0, budget).map(finish)).handicap(2),
             Entrant::new(|budget| {
-                bfws::search(self.instance, self.relaxation, landmarks, budget).map(finish)
+                bfws::search(self.instance, self.fastest, landmarks, budget).map(finish)
             })
             .handicap(4)
             .expendable(),
@@ -99,7 +115,9 @@ impl Members<'_> {
         match winner.expect("NOLAN is complete and never retires") {
             Finish::Answer(answer) => Ok(answer),
             Finish::Pruned(ops) => {
-                self.restricted(ops, budget, |members, budget| members.run(false, budget))
+                let space = &Space::restricted(self.instance.space.task, ops, budget)?;
+                let relaxation = &Relaxation::new(space, self.instance.goal, Costs::Unit, budget)?;
+                Members::new(&self.instance.within(space), relaxation).run(false, budget)
             }
         }
     }
@@ -123,15 +141,17 @@ impl Members<'_> {
         }
         let analysis =
             if may_prune { h2::analyse(space, &query, 1000 * MILLISECOND, budget)? } else { None };
-        let restart =
-            |members: Members, budget: &mut Budget| members.restart(landmarks, allowance, budget);
-        match analysis.map(|analysis| analysis.ops) {
-            Some(ops) if 4 * ops.len() < 3 * space.ops.len() => Ok(Finish::Pruned(ops)),
+        let answer = match analysis.map(|analysis| analysis.ops) {
+            Some(ops) if 4 * ops.len() < 3 * space.ops.len() => return Ok(Finish::Pruned(ops)),
             Some(ops) if ops.len() < space.ops.len() => {
-                self.restricted(ops, budget, restart).map(Finish::Answer)
+                let space = &Space::restricted(space.task, ops, budget)?;
+                let instance = &self.instance.within(space);
+                let fastest = &Relaxation::compact(space, instance.goal, Costs::Unit, budget)?;
+                Members { instance, fastest, ..self }.restart(landmarks, allowance, budget)
             }
-            _ => restart(self, budget).map(Finish::Answer),
-        }
+            _ => self.restart(landmarks, allowance, budget),
+        };
+        answer.map(Finish::Answer)
     }
 
     fn restart(self, landmarks: &Landmarks, allowance: Work, budget: &mut Budget) -> Answer {
@@ -145,19 +165,8 @@ impl Members<'_> {
         Restarts { turn: 1, allowance }.run(budget, search)
     }
 
-    fn restricted(
-        self,
-        ops: Vec<OpId>,
-        budget: &mut Budget,
-        job: impl FnOnce(Members, &mut Budget) -> Answer,
-    ) -> Answer {
-        let space = Space::restricted(self.instance.space.task, ops, budget)?;
-        let relaxation = &Relaxation::new(&space, self.instance.goal, Costs::Unit, budget)?;
-        job(Members { instance: &self.instance.within(&space), relaxation, ..self }, budget)
-    }
-
     fn nolan(self, landmarks: &Landmarks, seed: u64, budget: &mut Budget) -> Answer {
-        let ff = Relaxed(self.relaxation, Measure::Ff);
+        let ff = Relaxed(self.fastest, Measure::Ff);
         let search = Lazy {
             symmetries: self.symmetries,
             heuristic: Some(&ff),
@@ -176,7 +185,7 @@ impl Members<'_> {
         seed: u64,
         budget: &mut Budget,
     ) -> Answer {
-        let heuristic = Relaxed(self.relaxation, measure);
+        let heuristic = Relaxed(self.fastest, measure);
         let search = Lazy {
             heuristic: Some(&heuristic),
             lookahead,
@@ -189,6 +198,7 @@ impl Members<'_> {
     }
 
     fn landmarks(self, budget: &mut Budget) -> Result<Landmarks, Stop> {
-        Landmarks::new(self.instance.space, self.relaxation, &self.instance.start, budget)
+        let Self { instance, relaxation, fastest, .. } = self;
+        Landmarks::new(instance.space, [relaxation, fastest], &instance.start, budget)
     }
 }

@@ -44,7 +44,7 @@ impl<'a> Annealer<'a> {
         let mut best = Trail::default();
         let works = player.play((&Trail::new(start), 0), plan, Misfit::Dropped, &mut best);
         assert!(works, "the first plan reaches the hard goal");
-        let size = replanner.relaxation.size() as Work;
+        let size = replanner.size;
         let brief = (MILLISECOND + 50_000 * size).min(100 * MILLISECOND + 300 * size);
         Self {
             current: best.clone(),

@@ -66,7 +66,9 @@ impl Amount {
 pub struct Replanner<'a> {
     space: &'a Space<'a>,
     guarded: &'a Guarded,
-    pub relaxation: Relaxation,
+    relaxation: Relaxation,
+    /// That of the relaxation before factoring.
+    pub size: Work,
     claims: Claims,
     /// For each soft goal, how often it has been wished for since a plan last met it.
     tries: Vec<u32>,
@@ -82,8 +84,10 @@ impl<'a> Replanner<'a> {
         let soft = goals.soft.iter().flat_map(|goal| &goal.ways).flatten();
         let all: Vec<_> = goals.hard.iter().chain(soft).copied().collect();
         let relaxation = Relaxation::new(space, &all, Costs::PlusOne, budget)?;
+        let size = relaxation.size() as Work;
+        let relaxation = relaxation.factored(&space.task.variables, budget)?.unwrap_or(relaxation);
         let (claims, tries) = (Claims::new(space.task), vec![0; goals.soft.len()]);
-        Ok(Self { space, guarded, relaxation, claims, tries })
+        Ok(Self { space, guarded, relaxation, size, claims, tries })
     }
 
     /// How many steps of `trail` to keep, and what to go on with.

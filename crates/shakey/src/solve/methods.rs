@@ -74,7 +74,8 @@ impl Heuristic {
         job: impl FnOnce(Guide, &mut Budget) -> Result<T, Stop>,
     ) -> Result<T, Stop> {
         let Instance { space, goal, .. } = instance;
-        let relaxation = |budget: &mut Budget| Relaxation::new(space, goal, Costs::Real, budget);
+        let relaxation =
+            |budget: &mut Budget| Relaxation::compact(space, goal, Costs::Real, budget);
         match self {
             Self::Blind => job(Guide::Heuristic(&Blind::new(space, goal)), budget),
             Self::GoalCount => {
@@ -98,9 +99,12 @@ impl Heuristic {
 }
 
 fn landmarks(instance: &Instance, budget: &mut Budget) -> Result<(Relaxation, Landmarks), Stop> {
-    let relaxation = Relaxation::new(instance.space, instance.goal, Costs::Unit, budget)?;
-    let landmarks = Landmarks::new(instance.space, &relaxation, &instance.start, budget)?;
-    Ok((relaxation, landmarks))
+    let Instance { space, start, goal, .. } = instance;
+    let relaxation = Relaxation::new(space, goal, Costs::Unit, budget)?;
+    let factored = relaxation.factored(&space.task.variables, budget)?;
+    let fastest = factored.as_ref().unwrap_or(&relaxation);
+    let landmarks = Landmarks::new(space, [&relaxation, fastest], start, budget)?;
+    Ok((factored.unwrap_or(relaxation), landmarks))
 }
 
 /// The default search for a cheapest plan.
