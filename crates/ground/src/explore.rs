@@ -226,3 +226,31 @@ impl<'p> Explorer<'_, 'p> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use shakey_budget::MILLISECOND;
+
+    use super::*;
+    use crate::Scope;
+
+    #[test]
+    fn one_join_makes_no_more_atoms_than_it_pays_for() {
+        let objects: String = (0..50).map(|n| format!("o{n} ")).collect();
+        let model = shakey_testkit::model(
+            "(define (domain d) (:predicates (mark ?a ?b ?c ?d))
+               (:action stamp :parameters (?a ?b ?c ?d) :effect (mark ?a ?b ?c ?d)))",
+            &format!(
+                "(define (problem p) (:objects {objects}) (:init) (:goal (mark o0 o1 o2 o3)))"
+            ),
+        );
+        let mut budget = Budget::default();
+        let mut program = Program::new(&model, Scope::OneShot, &mut budget).unwrap();
+        let effects = EffectRules::new(&mut program);
+        let mut database = Database::new(&program, &model, &mut budget).unwrap();
+        let result = explore(&mut database, &effects, &mut budget.rationed(MILLISECOND));
+        assert_eq!(result.err(), Some(GroundError::Stopped(Stop::Work)));
+        let work_per_atom = MILLISECOND / database.atom_count() as Work;
+        assert!((50..100).contains(&work_per_atom), "{work_per_atom}");
+    }
+}

@@ -120,4 +120,13 @@ mod tests {
         }
         assert!(map.hashed.is_none());
     }
+
+    #[test]
+    fn a_large_map_stays_hashed_while_an_array_would_be_larger() {
+        let mut map = TupleMap::new([Extent { first: 0, len: 6000 }; 2]);
+        for n in 0..6000 * 6000 / SPARSITY as u32 {
+            *map.entry([n / 6000, n % 6000].map(ObjectId::from_raw).into_iter()) = n;
+        }
+        assert!(map.hashed.is_some());
+    }
 }
