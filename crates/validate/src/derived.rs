@@ -142,7 +142,7 @@ impl<'m> Derived<'m> {
                 runner.run(query, &mut |runner| {
                     found.extend(&runner.binding.raw[..arity]);
                     answers += 1;
-                    runner.budget.tick(40).map(|()| false)
+                    runner.budget.tick(20 * arity.max(2) as u64).map(|()| false)
                 })?;
             }
             for answer in 0..answers {

@@ -1,38 +1,11 @@
-//! Explanations, with brute force as the planner.
+//! Explanations of classical tasks.
 
-use std::collections::{HashSet, VecDeque};
-
-use shakey_budget::{Budget, Stop};
+use shakey_budget::{Budget, MILLISECOND};
 use shakey_explain::{Answer, Explanation, explain, lint};
 use shakey_pddl::Model;
 use shakey_testkit::{Features, Interpreter, model, random_task};
 
-fn brute_force(model: &Model, _: &mut Budget) -> Result<Answer, Stop> {
-    let interpreter = Interpreter::new(model);
-    let mut seen = HashSet::from([interpreter.initial()]);
-    let mut queue = VecDeque::from([(interpreter.initial(), Vec::new())]);
-    while let Some((state, plan)) = queue.pop_front() {
-        if interpreter.is_goal(&state) {
-            return Ok(Answer::Plan(plan));
-        } else if seen.len() > 100 {
-            return Ok(Answer::Unknown);
-        }
-        for step in &interpreter.steps {
-            if let Some((next, _)) = interpreter.successor(&state, step)
-                && seen.insert(next.clone())
-            {
-                queue.push_back((next, [&plan[..], std::slice::from_ref(step)].concat()));
-            }
-        }
-    }
-    Ok(Answer::NoPlan)
-}
-
-fn explained(model: &Model) -> Explanation {
-    let mut explanation = Explanation::default();
-    explain(model, &brute_force, 0, &mut explanation, &mut Budget::default()).unwrap();
-    explanation
-}
+use crate::explained;
 
 #[test]
 fn what_is_called_unreachable_is_and_every_unsolvable_task_gets_a_reason() {
@@ -203,4 +176,21 @@ fn the_smallest_conflict_is_picked_out() {
     let Explanation { reasons, fixes } = explained(&model(CASTLE, &problem));
     assert_eq!(reasons[0].facts, ["(at c)", "(at b)"]);
     assert_eq!(fixes[0].remove_from_goal, ["(at b)"]);
+}
+
+#[test]
+fn a_relaxation_that_explodes_is_given_up() {
+    let parameters: String = (0..20).map(|n| format!("?v{n} ")).collect();
+    let model = model(
+        &format!(
+            "(define (domain d) (:predicates (stamped) (lit))
+               (:action stamp :parameters ({parameters}) :effect (stamped)))"
+        ),
+        "(define (problem p) (:objects a b c d) (:init) (:goal (lit)))",
+    );
+    let (mut explanation, mut budget) = (Explanation::default(), Budget::default());
+    explain(&model, &|_, _| Ok(Answer::NoPlan), 0, &mut explanation, &mut budget).unwrap();
+    assert_eq!(explanation.reasons[0].message, "no reachable state satisfies the goal (lit)");
+    // One experiment may take a second.
+    assert!((1000..1100).contains(&(budget.work() / MILLISECOND)), "{}", budget.work());
 }

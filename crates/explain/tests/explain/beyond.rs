@@ -1,33 +1,14 @@
 //! Lints and explanations with numbers, constraints and uncertain effects.
 
-use shakey_budget::{Budget, Stop};
-use shakey_explain::{Answer, Explanation, explain, lint};
+use shakey_budget::Budget;
+use shakey_explain::{Answer, Explanation, lint};
 use shakey_pddl::Model;
 use shakey_testkit::{Features, Interpreter, model, random_task};
 
-fn brute_force(model: &Model, _: &mut Budget) -> Result<Answer, Stop> {
-    let interpreter = Interpreter::new(model);
-    let Some(space) = interpreter.explore_while(|_, transitions| transitions < 1500) else {
-        return Ok(Answer::Unknown);
-    };
-    let Some(&(mut state)) = space.goals.first() else { return Ok(Answer::NoPlan) };
-    let mut plan = Vec::new();
-    while state != 0 {
-        let edge = space.transitions.iter().find(|edge| edge.target == state).unwrap();
-        plan.insert(0, interpreter.steps[edge.step].clone());
-        state = edge.source;
-    }
-    Ok(Answer::Plan(plan))
-}
-
-fn explained(model: &Model) -> Explanation {
-    let mut explanation = Explanation::default();
-    explain(model, &brute_force, 0, &mut explanation, &mut Budget::default()).unwrap();
-    explanation
-}
+use crate::{brute_force, explained};
 
 #[test]
-fn no_lint_rules_out_what_can_happen() {
+fn no_lint_rules_out_what_can_happen_and_what_cannot_gets_a_reason() {
     let mut claims = 0;
     for seed in 0..200 {
         let kinds = [Features::numeric, Features::numeric, Features::constraints, Features::fond];
@@ -50,7 +31,10 @@ fn no_lint_rules_out_what_can_happen() {
             }
         }
         if space.goals.is_empty() && seed % 4 != 3 {
-            explained(model);
+            // Nothing is blamed unless it is known whether there is a plan without constraints.
+            let free = Model { constraints: Vec::new(), ..model.clone() };
+            let is_unknown = || brute_force(&free, &mut Budget::default()) == Ok(Answer::Unknown);
+            assert!(!explained(model).reasons.is_empty() || is_unknown(), "{task}");
         }
     }
     assert!(claims > 10, "{claims}");
