@@ -11,8 +11,7 @@ use shakey_testkit::{Features, Interpreter, model, random_task};
 fn ground_tasks_move_in_step_with_the_lifted_ones() {
     let mut with_fluents = 0;
     for seed in 0..300 {
-        let features =
-            Features { metrics: false, arbitrary_metrics: false, ..Features::numeric(seed) };
+        let features = Features::groundable_numeric(seed);
         let task = random_task(seed, features);
         let interpreter = Interpreter::new(&task.model);
         let lifted = interpreter.explore_situations();
@@ -60,6 +59,7 @@ fn ground_tasks_move_in_step_with_the_lifted_ones() {
     assert!(with_fluents > 300, "{with_fluents}");
 }
 
+/// `advance` reads only the quantities that a step changes, so it is checked against `successor`.
 fn successors(space: &Space, state: &State) -> Vec<(OpId, State)> {
     let mut ops = Vec::new();
     space.applicable(state, &mut ops);

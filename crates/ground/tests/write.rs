@@ -26,9 +26,8 @@ fn assert_same(original: &Model, task: &dyn std::fmt::Display) -> Model {
     let context = format!("{task}\n{domain}\n{problem}");
     let written = model(&domain, &problem);
     let (lifted, flat) = (Interpreter::new(original), Interpreter::new(&written));
-    let text =
-        |step: &Step| original.ground_text(&original.actions[step.action].name, &step.arguments);
-    let steps: BTreeMap<_, _> = lifted.steps.iter().map(|step| (text(step), step)).collect();
+    let steps: BTreeMap<_, _> =
+        lifted.steps.iter().map(|step| (original.step_text(step), step)).collect();
     let comments = domain.lines().filter_map(|line| line.strip_prefix("  ; "));
     let stands_for: Vec<_> = comments.map(|comment| steps[comment]).collect();
 
@@ -79,8 +78,7 @@ fn pddl_has_the_same_transitions_and_optimal_cost() {
 #[test]
 fn numeric_pddl_has_the_same_transitions() {
     for seed in 0..150 {
-        let features =
-            Features { metrics: false, arbitrary_metrics: false, ..Features::numeric(seed) };
+        let features = Features::groundable_numeric(seed);
         let task = random_task(seed, Features { costs: false, ..features });
         assert_same(&task.model, &task);
     }

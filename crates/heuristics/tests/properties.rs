@@ -27,8 +27,7 @@ struct World<'a> {
 /// Classical tasks, then numeric ones.
 static TASKS: LazyLock<Vec<Grounding>> = LazyLock::new(|| {
     let grounding = |seed| {
-        let numeric =
-            Features { metrics: false, arbitrary_metrics: false, ..Features::numeric(seed) };
+        let numeric = Features::groundable_numeric(seed);
         let task = random_task(seed, if seed < 400 { Features::random(seed) } else { numeric });
         ground(&task.model, Scope::OneShot, &mut Budget::default()).unwrap()
     };

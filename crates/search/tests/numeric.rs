@@ -1,6 +1,5 @@
 //! Jumps, lookahead and dominance against brute force, on random numeric tasks.
 
-use fastrand::Rng;
 use shakey_budget::Budget;
 use shakey_ground::{Scope, ground};
 use shakey_heuristics::relaxation::{Measure, Relaxation, Relaxed};
@@ -15,8 +14,7 @@ use shakey_testkit::{Features, Interpreter, random_task};
 fn every_member_finds_a_valid_plan_just_where_there_is_one() {
     let mut with_resources = 0;
     for seed in 0..150 {
-        let features =
-            Features { metrics: false, arbitrary_metrics: false, ..Features::numeric(seed) };
+        let features = Features::groundable_numeric(seed);
         let (task, budget) = (random_task(seed, features), &mut Budget::default());
         let interpreter = Interpreter::new(&task.model);
         let is_solvable = interpreter.explore_situations().has_weak_solution();
@@ -46,25 +44,4 @@ fn every_member_finds_a_valid_plan_just_where_there_is_one() {
         }
     }
     assert!(with_resources > 5, "{with_resources}");
-}
-
-/// `advance` reads only the quantities that a step changes, and `successor` reads them all.
-#[test]
-fn advancing_in_place_gives_the_successor() {
-    for seed in 0..150 {
-        let features =
-            Features { metrics: false, arbitrary_metrics: false, ..Features::numeric(seed) };
-        let (task, budget) = (random_task(seed, features), &mut Budget::default());
-        let grounding = ground(&task.model, Scope::Literal, budget).unwrap();
-        let space = Space::new(&grounding.task, budget).unwrap();
-        let mut state = space.state(&grounding.query.start);
-        let (mut rng, mut child, mut ops) = (Rng::with_seed(seed), state.clone(), Vec::new());
-        for _ in 0..30 {
-            space.applicable(&state, &mut ops);
-            let Some(&op) = rng.choice(&ops) else { break };
-            space.successor(&state, op, &mut child);
-            space.advance(&mut state, op);
-            assert_eq!(*state, *child, "{task}");
-        }
-    }
 }

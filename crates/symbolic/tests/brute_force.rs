@@ -7,8 +7,8 @@ use shakey_budget::{Budget, Stop};
 use shakey_ground::{Scope, ground};
 use shakey_heuristics::h2::Analysis;
 use shakey_symbolic::{search, supports};
-use shakey_task::{Conditional, Cost, FactId, OpId, PathCost, Query, Space, State, Task, VarId};
-use shakey_testkit::{Features, random_task, replay};
+use shakey_task::{Cost, FactId, OpId, PathCost, Query, Space, State, Task, VarId};
+use shakey_testkit::{Features, Operator, random_task, replay};
 
 #[test]
 fn random_ground_tasks_get_their_optimal_cost() {
@@ -144,24 +144,17 @@ fn random_ground_task(rng: &mut Rng) -> (Task, Query) {
     for _ in 0..rng.usize(8..40) {
         let precondition = facts(&task, &vars, rng.usize(1..3), rng);
         let effects = facts(&task, &basic, rng.usize(1..3), rng);
-        let (mut conditional, mut extras) = (Vec::new(), Vec::new());
-        let condition = |task: &mut Task, rng: &mut Rng| {
-            task.operators.conditions.push(facts(task, &vars, rng.usize(1..3), rng));
-            task.operators.conditions.len() as u32 - 1
-        };
+        let mut op = Operator { precondition, effects, ..Operator::default() };
+        let condition = |rng: &mut Rng| facts(&task, &vars, rng.usize(1..3), rng);
         for _ in 0..rng.usize(0..=conditionals) {
             let then = facts(&task, &basic, 1, rng)[0];
-            conditional.push(Conditional { condition: condition(&mut task, rng), then });
+            op.conditional.push((condition(rng), then));
         }
         for _ in 0..rng.usize(0..=surcharges) {
-            extras.push(Conditional { condition: condition(&mut task, rng), then: rng.u32(1..4) });
+            op.surcharges.push((condition(rng), rng.u32(1..4)));
         }
-        let operators = &mut task.operators;
-        operators.preconditions.push(precondition);
-        operators.effects.push(effects);
-        operators.conditional.push(conditional);
-        operators.surcharges.push(extras);
-        operators.costs.push(*rng.choice(prices).unwrap());
+        op.cost = *rng.choice(prices).unwrap();
+        op.add_to(&mut task);
     }
     let start = facts(&task, &basic, basic.len(), rng);
     let mut goal = facts(&task, &vars, rng.usize(0..8), rng);
@@ -192,10 +185,5 @@ fn facts(task: &Task, vars: &[VarId], count: usize, rng: &mut Rng) -> Vec<FactId
 }
 
 fn push_operator(task: &mut Task, precondition: Vec<FactId>, effects: Vec<FactId>, cost: Cost) {
-    let operators = &mut task.operators;
-    operators.preconditions.push(precondition);
-    operators.effects.push(effects);
-    operators.conditional.push([]);
-    operators.surcharges.push([]);
-    operators.costs.push(cost);
+    Operator { precondition, effects, cost, ..Operator::default() }.add_to(task);
 }

@@ -1,10 +1,10 @@
 //! How the fluents' values are kept in a state's words, and read exactly.
 //!
 //! A fluent whose values are all multiples of one fraction takes one word, which counts them.
-//! Any other takes four, for a reduced fraction or the id of a long one. Equal values thus have equal words.
+//! Any other takes four, for a reduced fraction or the id of a long one. Equal values thus have
+//! equal words.
 
 use std::ops::Range;
-
 use std::sync::Arc;
 
 use index_vec::IndexVec;
@@ -225,10 +225,13 @@ pub fn approximate(number: Rational) -> f64 {
     *number.numer() as f64 / *number.denom() as f64
 }
 
+fn small(number: i128) -> Option<i128> {
+    (number <= MAX_WHOLE).then_some(number)
+}
+
 /// For each fluent, a common denominator of all the values that it can take, if one is found.
 /// Fluents that are large, or can soon become so, get none and with that a wider range.
 fn scales(numeric: &Numeric, budget: &mut Budget) -> Result<Vec<Option<i128>>, Stop> {
-    let small = |scale: i128| Some(scale).filter(|&scale| scale <= MAX_WHOLE);
     let initial = |value: &Rational| small(value.numer().checked_abs()?).and(small(*value.denom()));
     let mut scales: Vec<_> = numeric.initial.iter().map(initial).collect();
     let mut is_settled = false;
@@ -254,7 +257,6 @@ fn scales(numeric: &Numeric, budget: &mut Budget) -> Result<Vec<Option<i128>>, S
 
 /// A small common denominator of all values of a linear `sum`, given those of the fluents.
 fn denominator(sum: &Sum, scale: &impl Fn(FluentId) -> Option<i128>) -> Option<i128> {
-    let small = |scale: i128| Some(scale).filter(|&scale| scale <= MAX_WHOLE);
     sum.linear()?.into_iter().try_fold(small(*sum.constant.denom())?, |common, (fluent, weight)| {
         let step = multiply(weight, Rational::new_raw(1, scale(fluent)?))?;
         small(common.lcm(&small(*step.denom())?))

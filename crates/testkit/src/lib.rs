@@ -28,6 +28,7 @@ mod binding;
 mod history;
 mod interpreter;
 mod metric;
+mod operator;
 mod policies;
 mod random;
 mod space;
@@ -35,6 +36,7 @@ mod space;
 pub use interpreter::{
     GroundAtom, GroundFluent, Interpreter, Outcome, Situation, State, Valuation,
 };
+pub use operator::{Operator, sorted};
 pub use random::{Features, RandomTask, random_task};
 pub use space::{StateSpace, Transition};
 

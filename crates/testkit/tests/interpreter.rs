@@ -62,13 +62,7 @@ fn a_plan_has_a_cost_only_if_it_is_valid() {
     let interpreter = Interpreter::new(&model);
     let cost = |plan: &[&str]| {
         let step = |text: &&str| {
-            let mut steps = interpreter.steps.iter();
-            steps
-                .find(|step| {
-                    model.ground_text(&model.actions[step.action].name, &step.arguments) == *text
-                })
-                .unwrap()
-                .clone()
+            interpreter.steps.iter().find(|step| model.step_text(step) == *text).unwrap().clone()
         };
         interpreter.plan_cost(&plan.iter().map(step).collect::<Vec<_>>()).map(|cost| cost.to_f64())
     };

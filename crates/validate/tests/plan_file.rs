@@ -52,9 +52,11 @@ fn every_spelling_gives_the_same_steps() {
     let model = model();
     for text in SPELLINGS {
         let plan = read(text);
-        let name =
-            |s: &shakey_pddl::Step| model.ground_text(&model.actions[s.action].name, &s.arguments);
-        assert_eq!(plan.steps.iter().map(name).collect::<Vec<_>>(), STEPS, "{text}");
+        assert_eq!(
+            plan.steps.iter().map(|it| model.step_text(it)).collect::<Vec<_>>(),
+            STEPS,
+            "{text}"
+        );
         assert_eq!([plan.errors, plan.wrong_steps, plan.warnings].concat(), [], "{text}");
     }
 }

@@ -5,17 +5,13 @@ use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::{command, folder, run};
+use crate::{command, copy, example, run};
 
 const OUTDATED: &str = "(drive bot dock hall)\n(pick-up bot red dock)\n(put-down bot red hall)
 (pick-up bot green hall)\n(drive bot hall lab)\n(put-down bot blue lab)";
 
 fn delivery(plan: &str) -> tempfile::TempDir {
-    folder(&[
-        ("domain.pddl", include_str!("../../../../pddl/delivery/domain.pddl")),
-        ("problem.pddl", include_str!("../../../../pddl/delivery/problem.pddl")),
-        ("plan", plan),
-    ])
+    copy(&example("delivery"), plan)
 }
 
 /// A monitor whose input stays open, so that an answer that is not flushed never arrives.

@@ -1,12 +1,9 @@
 //! Policies on the command line: `solve`, `validate`, `simulate` and their pages.
 
-use super::{folder, run};
+use crate::{copy, example, run, warehouse};
 
 fn ravine() -> tempfile::TempDir {
-    folder(&[
-        ("domain.pddl", include_str!("../../../../pddl/ravine/domain.pddl")),
-        ("problem.pddl", include_str!("../../../../pddl/ravine/problem.pddl")),
-    ])
+    copy(&example("ravine"), "")
 }
 
 #[test]
@@ -41,7 +38,7 @@ fn a_simulation_refuses_what_it_cannot_run() {
 
 #[test]
 fn every_trial_of_a_certain_task_costs_the_same() {
-    let folder = crate::warehouse("");
+    let folder = warehouse("");
     let run = |arguments| run(folder.path(), arguments).json();
     let [one, many] = ["simulate TASK --json --trials 1", "simulate TASK --json"].map(run);
     assert!(one["mean_steps"].as_f64() > Some(1.0) && many["reached_goal"] == 1000, "{many}");

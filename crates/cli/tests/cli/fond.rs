@@ -1,14 +1,10 @@
 //! `solve` and `ground` on tasks with `oneof` effects.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::json;
 
-use crate::{folder, run};
-
-fn example(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../pddl").join(name)
-}
+use crate::{example, folder, run};
 
 /// One action, which applies once.
 fn leap(effect: &str, rest: &str) -> tempfile::TempDir {

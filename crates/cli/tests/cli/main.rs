@@ -52,8 +52,16 @@ impl From<std::process::Output> for Ran {
     }
 }
 
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+fn example(name: &str) -> PathBuf {
+    root().join("pddl").join(name)
+}
+
 fn case(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../pddl/cases").join(name)
+    example("cases").join(name)
 }
 
 /// `shakey` with `arguments`, in which `TASK` stands for the domain and problem in `folder`.
@@ -76,12 +84,16 @@ fn folder(files: &[(&str, &str)]) -> tempfile::TempDir {
     folder
 }
 
-/// A scratch copy of the warehouse task, and a file `plan`.
-fn warehouse(plan: &str) -> tempfile::TempDir {
-    let read = |name| std::fs::read_to_string(case("lint-warehouse-clean").join(name)).unwrap();
+/// A scratch copy of the task in `original`, and a file `plan`.
+fn copy(original: &Path, plan: &str) -> tempfile::TempDir {
+    let read = |name| std::fs::read_to_string(original.join(name)).unwrap();
     folder(&[
         ("domain.pddl", &read("domain.pddl")),
         ("problem.pddl", &read("problem.pddl")),
         ("plan", plan),
     ])
+}
+
+fn warehouse(plan: &str) -> tempfile::TempDir {
+    copy(&case("lint-warehouse-clean"), plan)
 }

@@ -2,16 +2,11 @@
 
 use std::fs;
 use std::io::Read;
-use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::{Ran, command, folder, run};
-
-fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
-}
+use crate::{Ran, command, folder, root, run};
 
 fn example(verb: &str, problem: &str, options: &str) -> Ran {
     let domain = problem.split('-').next().unwrap();

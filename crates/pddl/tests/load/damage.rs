@@ -54,6 +54,13 @@ fn no_slip_in_a_name_passes_silently() {
     }
 }
 
+/// Checks that there is a model just where there is no reason against one.
+fn is_accepted(run: &Run) -> bool {
+    let is_refused = run.loaded.diagnostics.iter().any(|found| found.severity > Severity::Warning);
+    assert_eq!(run.loaded.model.is_none(), is_refused, "{}", run.rendered());
+    !is_refused
+}
+
 #[test]
 fn mutated_files_get_a_model_or_a_reason() {
     const PIECES: [&str; 36] = [
@@ -114,12 +121,9 @@ fn mutated_files_get_a_model_or_a_reason() {
         }
         let [domain, problem] = files;
         let run = Run::new(domain, problem);
-        let is_refused =
-            run.loaded.diagnostics.iter().any(|found| found.severity > Severity::Warning);
         let text = run.rendered();
-        assert_eq!(run.loaded.model.is_none(), is_refused, "{text}");
         assert!(!text.contains(|c: char| c.is_control() && c != '\n'), "{text:?}");
-        models += usize::from(!is_refused);
+        models += usize::from(is_accepted(&run));
     }
     assert!(models > 20);
 }
@@ -156,10 +160,7 @@ fn transplanted_words_and_lists_get_a_model_or_a_reason() {
         file.replace_range(target, &origin);
         let [domain, problem] = files;
         let run = Run::new(domain, problem);
-        let is_refused =
-            run.loaded.diagnostics.iter().any(|found| found.severity > Severity::Warning);
-        assert_eq!(run.loaded.model.is_none(), is_refused, "{}", run.rendered());
-        models += usize::from(!is_refused);
+        models += usize::from(is_accepted(&run));
     }
     assert!(models > 500);
 }

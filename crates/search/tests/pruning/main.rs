@@ -16,9 +16,9 @@ use shakey_search::lazy::{Lazy, Style};
 use shakey_search::pruning::{Scratch, Stubborn, Symmetries};
 use shakey_search::{Answer, Instance, optimal, plans};
 use shakey_task::{Cost, FactId, OpId, PathCost, Query, Space, State, Task, VarId};
-use shakey_testkit::{Features, replay};
+use shakey_testkit::{Features, Operator, replay, sorted};
 
-use tasks::{Operator, Part, counters, random_task, sorted, variable};
+use tasks::{Part, counters, random_task, variable};
 
 /// What a uniform-cost search found.
 struct Outcome {

@@ -1,22 +1,14 @@
 //! Acting with numbers, constraints and preferences.
 
 use fastrand::Rng;
-use shakey::{
-    Advice, Budget, Error, Monitor, Number, Observation, Problem, Source, Standing, World,
-};
+use shakey::{Advice, Budget, Error, Monitor, Number, Observation, Problem, Source, Standing};
 use shakey_testkit::{Features, Interpreter, random_task};
+
+use crate::{advise, monitor};
 
 fn example(name: &str) -> Problem {
     let file = |part| format!("{}/../../pddl/{name}/{part}.pddl", env!("CARGO_MANIFEST_DIR"));
     Problem::load(file("domain"), file("problem"), &mut Budget::default()).unwrap()
-}
-
-fn monitor(problem: Problem) -> Monitor {
-    Monitor::new(World::new(problem, &mut Budget::default()).unwrap())
-}
-
-fn advise(monitor: &mut Monitor) -> Advice {
-    monitor.advise(&mut Budget::default()).unwrap()
 }
 
 fn measure(monitor: &mut Monitor, function: &str, value: &str) -> Advice {

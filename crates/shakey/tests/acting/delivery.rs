@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use shakey::{
-    Advice, Budget, Error, Limits, Monitor, Observation, Problem, Repair, Source, Standing, World,
+    Advice, Budget, Error, Limits, Monitor, Observation, Problem, Repair, Source, Standing,
 };
+
+use crate::{advise, monitor};
 
 const DOMAIN: &str = include_str!("../../../../pddl/delivery/domain.pddl");
 const PROBLEM: &str = include_str!("../../../../pddl/delivery/problem.pddl");
@@ -23,16 +25,12 @@ pub fn problem() -> Problem {
 
 fn follow(problem: Problem, plan: &[impl AsRef<str>]) -> Monitor {
     let budget = &mut Budget::default();
-    let mut monitor = Monitor::new(World::new(problem, budget).unwrap());
+    let mut monitor = monitor(problem);
     monitor
         .follow(Source::new("plan", plan.iter().map(AsRef::as_ref).collect::<String>()), budget)
         .unwrap();
     assert_eq!(advise(&mut monitor).standing, Standing::OnTrack);
     monitor
-}
-
-fn advise(monitor: &mut Monitor) -> Advice {
-    monitor.advise(&mut Budget::default()).unwrap()
 }
 
 fn see(monitor: &mut Monitor, trues: &[&str], falses: &[&str]) -> Advice {

@@ -6,12 +6,12 @@ use std::thread;
 use std::time::Duration;
 
 use shakey::{
-    Budget, Event, Heuristic, Limits, Monitor, Outcome, OwnHeuristic, Problem, Replanner, Search,
+    Budget, Event, Heuristic, Limits, Outcome, OwnHeuristic, Problem, Replanner, Search,
     SolveOptions, Stop, World,
 };
 
-use crate::delivery;
 use crate::reference::Reference;
+use crate::{advise, delivery, monitor};
 
 #[test]
 fn progress_arrives_until_another_thread_cancels() {
@@ -42,11 +42,8 @@ fn many_solves_and_monitors_run_at_once() {
     };
     thread::scope(|scope| {
         for _ in 0..4 {
-            let mut monitor =
-                Monitor::new(World::new(problem.clone(), &mut Budget::default()).unwrap());
-            scope.spawn(move || {
-                assert_eq!(monitor.advise(&mut Budget::default()).unwrap().plan, solve()[0].steps)
-            });
+            let mut monitor = monitor(problem.clone());
+            scope.spawn(move || assert_eq!(advise(&mut monitor).plan, solve()[0].steps));
         }
     });
 }

@@ -96,6 +96,11 @@ impl Features {
         }
     }
 
+    /// As [`Self::numeric`], but with no metric that would have to be compiled before grounding.
+    pub fn groundable_numeric(seed: u64) -> Self {
+        Self { metrics: false, arbitrary_metrics: false, ..Self::numeric(seed) }
+    }
+
     /// Hard constraints, with a subset of the classical features.
     pub fn constraints(seed: u64) -> Self {
         Self { constraints: true, ..Self::random(seed) }
