@@ -5,7 +5,11 @@ use shakey_pddl::{Atom, Condition, Formula, Model, Predicate, Step, Term, Tuples
 /// The model in which each action also needs a static fact that holds only for `steps`.
 pub fn restricted(model: &Model, steps: &[Step]) -> Model {
     let mut model = model.clone();
-    for (id, action) in model.actions.iter_mut_enumerated() {
+    let mut listed: Vec<_> = model.actions.iter().map(|action| Tuples::new(action.arity)).collect();
+    for step in steps {
+        listed[step.action.index()].push(&step.arguments, model.actions[step.action].span);
+    }
+    for (action, tuples) in model.actions.iter_mut().zip(listed) {
         let (span, parameters) = (action.span, action.variables.raw[..action.arity].to_vec());
         let predicate = model.predicates.push(Predicate {
             name: String::new(),
@@ -13,9 +17,7 @@ pub fn restricted(model: &Model, steps: &[Step]) -> Model {
             stratum: None,
             span,
         });
-        let own = steps.iter().filter(|step| step.action == id);
-        let objects = own.clone().flat_map(|step| step.arguments.iter().copied()).collect();
-        model.init.push(Tuples { arity: action.arity, objects, spans: vec![span; own.count()] });
+        model.init.push(tuples);
         let terms = (0..action.arity).map(|index| Term::Variable(VariableId::new(index))).collect();
         let is_listed = Condition { formula: Formula::Atom(Atom { predicate, terms, span }), span };
         action.precondition.formula = Formula::And(vec![is_listed, action.precondition.clone()]);

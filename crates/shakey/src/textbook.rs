@@ -59,15 +59,17 @@ impl Problem {
         }
         let names = shakey_validate::Names::new(self.model());
         let steps = self.read_plan(plan, &names, budget)?.0.steps;
-        let relax = |problem: &Self, budget: &mut Budget| {
-            let grounded = problem.grounded(Aim::Faithful, Scope::Literal, budget)?;
-            Ok(deorder::deorder(grounded.names(), &steps, budget)?)
-        };
         // Only the whole task has the atoms that stay false throughout the plan.
-        match budget.attempt(GLANCE, |budget| Ok(relax(self, budget)))? {
-            Some(Ok(order)) => Ok(order),
-            _ => relax(&self.with(restricted(self.model(), &steps)), budget),
-        }
+        let ground = |budget: &mut Budget| Ok(self.grounded(Aim::Faithful, Scope::Literal, budget));
+        let part;
+        let grounded = match budget.attempt(GLANCE, ground)? {
+            Some(Ok(whole)) => whole,
+            _ => {
+                part = self.with(restricted(self.model(), &steps));
+                part.grounded(Aim::Faithful, Scope::Literal, budget)?
+            }
+        };
+        Ok(deorder::deorder(grounded.names(), &steps, budget)?)
     }
 
     /// The error that [`Self::partial_order`] has for any plan: causal links do not account for

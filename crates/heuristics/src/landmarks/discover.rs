@@ -75,8 +75,8 @@ pub(super) fn discover(
             let rules: Vec<_> = facts.iter().flat_map(|&fact| &achievers[fact]).collect();
             let bodies = rules.iter().map(|(rule, _)| &graph.bodies[*rule as usize]);
             let first: Vec<_> = bodies.filter(|body| probe.all_of(body) >> lane & 1 == 1).collect();
-            budget
-                .tick((10 * rules.len() + 100 * first.len() + 2 * found.landmarks.len()) as Work)?;
+            let conditions: usize = first.iter().map(|body| 10 + body.len()).sum();
+            budget.tick((10 * (rules.len() + conditions) + 2 * found.landmarks.len()) as Work)?;
             let needs = found.prerequisites(space, start, &first);
             let is_later = |&other: &usize| matches!(found.landmarks[other].facts[..], [fact] if probe.reached[fact.index()] >> lane & 1 == 0);
             let precedes = (0..found.landmarks.len())
@@ -121,7 +121,7 @@ impl Found {
         let Some(first) = bodies.first().map(|body| facts(body)) else { return Vec::new() };
         let (shared, rest): (Vec<_>, Vec<_>) = first
             .into_iter()
-            .partition(|fact| bodies.iter().all(|body| body.contains(&fact.raw())));
+            .partition(|fact| bodies.iter().all(|body| body.binary_search(&fact.raw()).is_ok()));
         let mut needs: Vec<_> = shared.iter().map(|&fact| self.intern(vec![fact])).collect();
 
         let mut families: Vec<_> = rest.iter().filter_map(|&fact| variables.family(fact)).collect();
@@ -132,7 +132,7 @@ impl Found {
             let is_small_cover = bodies.iter().all(|body| {
                 let mut own = facts(body);
                 own.retain(|fact| {
-                    variables.family(*fact) == Some(family) && !shared.contains(fact)
+                    variables.family(*fact) == Some(family) && shared.binary_search(fact).is_err()
                 });
                 members.extend_from_slice(&own);
                 members.sort_unstable();

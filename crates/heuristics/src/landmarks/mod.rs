@@ -10,6 +10,7 @@ mod orders;
 use shakey_budget::{Budget, Stop, Work};
 use shakey_task::{Cost, FactId, FactReader, Lists, Space, State, set_bits};
 
+use crate::Costs;
 use crate::bits::put;
 use crate::relaxation::Relaxation;
 
@@ -55,6 +56,20 @@ impl Landmarks {
             goals,
             postpones,
         })
+    }
+
+    /// The landmarks, and the fastest form of the relaxation that they came from.
+    pub fn with_relaxation(
+        space: &Space,
+        start: &State,
+        goal: &[FactId],
+        costs: Costs,
+        budget: &mut Budget,
+    ) -> Result<(Self, Relaxation), Stop> {
+        let plain = Relaxation::new(space, goal, costs, budget)?;
+        let factored = plain.factored(&space.task.variables, budget)?;
+        let forms = [&plain, factored.as_ref().unwrap_or(&plain)];
+        Ok((Self::new(space, forms, start, budget)?, factored.unwrap_or(plain)))
     }
 
     /// Each landmark's facts.

@@ -17,6 +17,9 @@ use crate::Costs;
 /// Fewer rules than this are left as they are.
 const MIN_GROUP: usize = 3;
 
+/// Rules with both many conditions and many heads would make the work quadratic.
+const MAX_UNFOLDING: usize = 16;
+
 /// A relaxation of less than this size is evaluated in about a microsecond as it is.
 const SMALL: usize = 2_000;
 
@@ -51,25 +54,33 @@ impl Relaxation {
         Ok(plain.factored(&space.task.variables, budget)?.unwrap_or(plain))
     }
 
-    /// The factored form, if that is much smaller. Trying takes as long as about 70 evaluations.
+    /// The factored form, if that is much smaller. Trying takes about as long as 70 evaluations.
     /// Landmarks are found on the plain form.
     pub fn factored(
         &self,
         variables: &Variables,
         budget: &mut Budget,
     ) -> Result<Option<Self>, Stop> {
-        if self.subgoals.is_some() {
+        // Each head is factored by itself, which takes a copy of the body for each.
+        let rules = self.bodies.iter().zip(self.heads.iter());
+        let unfolded: usize = rules.map(|(body, heads)| body.len() * heads.len()).sum();
+        if self.subgoals.is_some()
+            || unfolded > MAX_UNFOLDING * self.size()
+            || budget.reserve(32 * self.size()).is_err()
+        {
             return Ok(None);
         }
-        budget.reserve(32 * self.heads.items().len())?;
         let (achievers, mut factorer) = (self.achievers(), Factorer::new(self, variables));
         for (achievers, head) in achievers.iter().zip(0..) {
             factorer.add(head, achievers, budget)?;
+            if 3 * factorer.rules.size() >= 2 * self.size() {
+                return Ok(None);
+            }
         }
         let Factorer { rules, choices, .. } = factorer;
         let (op_costs, goal) = (self.op_costs.clone(), self.goal.clone());
         let factored = rules.finish(self.costs, op_costs, goal, self.facts.clone(), budget)?;
-        Ok((3 * factored.size() < 2 * self.size()).then_some(Self { choices, ..factored }))
+        Ok(Some(Self { choices, ..factored }))
     }
 
     /// The operator that `op` stands for, when each disjunction is reached through `disjunct`.
@@ -151,7 +162,7 @@ impl<'a> Factorer<'a> {
         for Clause { body, cost, op, .. } in &clauses {
             self.rules.add(self.bodies[*body].iter().copied(), [head], *cost, *op);
         }
-        budget.tick(50 + 20 * achievers.len() as Work + 60 * clauses.len() as Work)
+        budget.tick((50 + 4 * self.bodies.items().len() + 60 * clauses.len()) as Work)
     }
 
     fn clause(&mut self, body: impl IntoIterator<Item = Node>, cost: Cost, op: OpId) -> Clause {

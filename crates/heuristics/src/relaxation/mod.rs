@@ -99,6 +99,7 @@ impl Relaxation {
 
     /// For each node, the rules that reach it, each with its operator.
     pub(crate) fn achievers(&self) -> Lists<(u32, OpId)> {
+        assert_eq!(self.choices.first_disjunction as usize, self.node_count(), "not factored");
         let rules =
             self.heads.iter().zip(0..).flat_map(|(heads, rule)| heads.iter().map(move |_| rule));
         let heads = self.heads.items().iter().map(|&head| head as usize);

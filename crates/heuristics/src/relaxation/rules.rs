@@ -80,6 +80,11 @@ impl Rules {
         self.costs.len()
     }
 
+    /// As [`Relaxation::size`], but with any heads that were added twice.
+    pub(super) fn size(&self) -> usize {
+        self.bodies.items().len() + self.heads.len()
+    }
+
     pub(super) fn finish(
         self,
         costs: Costs,

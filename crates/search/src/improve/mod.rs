@@ -6,7 +6,7 @@ mod neighbourhood;
 use shakey_budget::{Budget, Entrant, MILLISECOND, Stop, Work};
 use shakey_heuristics::Costs;
 use shakey_heuristics::landmarks::Landmarks;
-use shakey_heuristics::relaxation::{Measure, Relaxation, Relaxed};
+use shakey_heuristics::relaxation::{Measure, Relaxed};
 use shakey_task::OpId;
 
 pub use eliminate::eliminate;
@@ -63,11 +63,9 @@ pub fn anytime<E: From<Stop>>(
 ) -> Result<(), E> {
     let (space, costs) = (instance.space, &instance.space.task.operators.costs);
     let costs = if costs.contains(&0) { Costs::PlusOne } else { Costs::Real };
-    let relaxation = Relaxation::new(space, instance.goal, costs, budget)?;
-    let factored = relaxation.factored(&space.task.variables, budget)?;
-    let fastest = factored.as_ref().unwrap_or(&relaxation);
-    let landmarks = Landmarks::new(space, [&relaxation, fastest], &instance.start, budget)?;
-    let heuristic = Relaxed(fastest, Measure::Ff);
+    let (landmarks, relaxation) =
+        Landmarks::with_relaxation(space, &instance.start, instance.goal, costs, budget)?;
+    let heuristic = Relaxed(&relaxation, Measure::Ff);
     let allowance = 50 * MILLISECOND + 1000 * relaxation.size() as Work;
     let (mut restarts, mut size) = (Restarts { turn: 0, allowance }, 0);
     let search =

@@ -68,7 +68,7 @@ impl Lazy<'_> {
                 .then(|| Dominance::new(space, instance.goal))
                 .flatten(),
             orbits: (self.symmetries.filter(|_| instance.bound.is_none()))
-                .map(|symmetries| Orbits::new(space, symmetries)),
+                .map(|symmetries| Orbits::new(space, symmetries, budget)),
             tracker,
             status,
             parent: State::default(),

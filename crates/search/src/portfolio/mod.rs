@@ -71,7 +71,7 @@ impl<'a> Members<'a> {
         {
             return Ok(answer);
         }
-        let allowance = 2 * MILLISECOND + 50 * evaluation;
+        let allowance = 2 * MILLISECOND + 100 * evaluation;
         let leap = |members: Members, budget: &mut Budget| {
             let style = Some(Style::Deep);
             budget.attempt(allowance, |budget| members.greedy(Measure::Ff, style, 0, budget))
@@ -80,7 +80,7 @@ impl<'a> Members<'a> {
             return Ok(answer);
         }
         // The task is hard enough to pay for some analysis.
-        let Instance { space, goal, .. } = self.instance;
+        let Instance { space, goal, bound, .. } = self.instance;
         let factored = self.relaxation.factored(&space.task.variables, budget)?;
         let members = Members { fastest: factored.as_ref().unwrap_or(self.relaxation), ..self };
         if factored.is_some()
@@ -88,7 +88,10 @@ impl<'a> Members<'a> {
         {
             return Ok(answer);
         }
-        let symmetries = Symmetries::find(space, goal, 2 * allowance, budget)?;
+        let symmetries = match bound {
+            None => Symmetries::find(space, goal, allowance, budget)?,
+            Some(_) => None,
+        };
         Members { symmetries: symmetries.as_ref(), ..members }.race(may_prune, budget)
     }
 

@@ -25,11 +25,11 @@ impl Method {
                 shakey_symbolic::search(space, &instance.query(), None, budget)
             }
             (Search::Width, _) => {
-                let (relaxation, landmarks) = landmarks(instance, budget)?;
+                let (landmarks, relaxation) = landmarks(instance, budget)?;
                 bfws::search(instance, &relaxation, &landmarks, budget)
             }
             (Search::Lama, _) => {
-                let (relaxation, landmarks) = landmarks(instance, budget)?;
+                let (landmarks, relaxation) = landmarks(instance, budget)?;
                 let ff = Relaxed(&relaxation, Measure::Ff);
                 Lazy { heuristic: Some(&ff), landmarks: Some(&landmarks), ..Lazy::default() }
                     .search(instance, budget)
@@ -88,7 +88,7 @@ impl Heuristic {
                 job(Guide::Heuristic(&Relaxed(&relaxation(budget)?, Measure::Add)), budget)
             }
             Self::Ff => job(Guide::Heuristic(&Relaxed(&relaxation(budget)?, Measure::Ff)), budget),
-            Self::Landmarks => job(Guide::Landmarks(&landmarks(instance, budget)?.1), budget),
+            Self::Landmarks => job(Guide::Landmarks(&landmarks(instance, budget)?.0), budget),
             Self::LmCut => job(Guide::Heuristic(&LmCut::new(space, goal, budget)?), budget),
             Self::Scp => job(
                 Guide::Heuristic(optimal::scp_from_walks(instance, budget)?.heuristic()),
@@ -98,13 +98,8 @@ impl Heuristic {
     }
 }
 
-fn landmarks(instance: &Instance, budget: &mut Budget) -> Result<(Relaxation, Landmarks), Stop> {
-    let Instance { space, start, goal, .. } = instance;
-    let relaxation = Relaxation::new(space, goal, Costs::Unit, budget)?;
-    let factored = relaxation.factored(&space.task.variables, budget)?;
-    let fastest = factored.as_ref().unwrap_or(&relaxation);
-    let landmarks = Landmarks::new(space, [&relaxation, fastest], start, budget)?;
-    Ok((factored.unwrap_or(relaxation), landmarks))
+fn landmarks(instance: &Instance, budget: &mut Budget) -> Result<(Landmarks, Relaxation), Stop> {
+    Landmarks::with_relaxation(instance.space, &instance.start, instance.goal, Costs::Unit, budget)
 }
 
 /// The default search for a cheapest plan.
