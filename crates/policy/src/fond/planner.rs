@@ -4,8 +4,8 @@ use std::sync::{Mutex, PoisonError};
 
 use fixedbitset::FixedBitSet;
 use shakey_budget::{Budget, Stop, Work};
-use shakey_heuristics::relaxation::{Explorer, Measure, Relaxation, Relaxed};
-use shakey_heuristics::{Costs, Evaluator, Heuristic};
+use shakey_heuristics::Costs;
+use shakey_heuristics::relaxation::{Measure, Relaxation, Relaxed, Towards};
 use shakey_search::lazy::{Lazy, Style};
 use shakey_search::{Answer, Instance, Note, improve, portfolio};
 use shakey_task::{FactId, Query, Space, State, Task};
@@ -46,8 +46,9 @@ impl<'a> Planner<'a> {
     pub(super) fn rejoin(&self, state: &State, target: &[FactId], budget: &mut Budget) -> Answer {
         let query = self.query(state, target);
         let instance = Instance::new(self.space, &query);
-        let known = target.iter().copied().filter(|fact| self.is_read[fact.index()]).collect();
-        let heuristic = Towards(&self.relaxation, known);
+        let known: Vec<_> =
+            target.iter().copied().filter(|fact| self.is_read[fact.index()]).collect();
+        let heuristic = Towards(&self.relaxation, &known);
         let search =
             Lazy { heuristic: Some(&heuristic), lookahead: Some(Style::Deep), ..Lazy::default() };
         let mut plan = self.briefly(search, &instance, budget)?;
@@ -83,18 +84,5 @@ impl<'a> Planner<'a> {
 
     fn query(&self, state: &State, goal: &[FactId]) -> Query {
         Query { start: self.space.basic_facts(state), goal: goal.to_vec(), bound: None }
-    }
-}
-
-/// h^FF for other facts than the goal's.
-struct Towards<'a>(&'a Relaxation, Vec<FactId>);
-
-impl Heuristic for Towards<'_> {
-    fn is_admissible(&self) -> bool {
-        false
-    }
-
-    fn evaluator(&self) -> Box<dyn Evaluator + '_> {
-        Box::new(Explorer::new(self.0, Measure::Ff).towards(&self.1))
     }
 }
