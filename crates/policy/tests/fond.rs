@@ -191,3 +191,23 @@ fn a_policy_needs_no_rule_for_each_state() {
     let (_, verdict) = solve(&model(domain, &problem), Demand::StrongCyclic);
     assert!(matches!(verdict, Verdict::Policy { rules, is_strong: true } if rules.len() == 119));
 }
+
+#[test]
+fn a_certain_step_is_taken_where_luck_would_do_no_more() {
+    let walk = "(:action walk :parameters (?a ?b) :precondition (and (at ?a) (next ?a ?b))
+                 :effect (and (not (at ?a)) (at ?b)))";
+    let run = "(:action run :parameters (?a ?b) :precondition (and (at ?a) (next ?a ?b) (fit))
+                :effect (and (not (at ?a)) (at ?b) (oneof (and) (not (fit)))))";
+    let problem = "(define (problem p) (:domain d) (:objects a b c d)
+        (:init (fit) (at a) (next a b) (next b c) (next c d)) (:goal (at d)))";
+    for actions in [[walk, run], [run, walk]] {
+        let domain = format!(
+            "(define (domain d) (:predicates (fit) (at ?a) (next ?a ?b)) {})",
+            actions.concat()
+        );
+        let (task, verdict) = solve(&model(&domain, problem), Demand::StrongCyclic);
+        let Verdict::Policy { rules, .. } = verdict else { panic!("{verdict:?}") };
+        let outcomes: Vec<_> = rules.iter().map(|rule| task.outcomes(rule.action).len()).collect();
+        assert_eq!(outcomes, [1, 1, 1]);
+    }
+}

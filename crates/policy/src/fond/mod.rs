@@ -147,7 +147,7 @@ impl<'a> Solver<'a> {
         let guarded = self.dead_ends.guard(budget)?;
         let space = guarded.as_ref().map(|it| Space::restricted(&it.task, it.ops.clone(), budget));
         let (space, task) = (space.transpose()?, self.task);
-        let planner = Planner::new(space.as_ref().unwrap_or(self.space), &task.query, budget)?;
+        let planner = Planner::new(space.as_ref().unwrap_or(self.space), task, budget)?;
         job(self, &planner, budget)
     }
 
