@@ -1,28 +1,25 @@
 //! A task with only the steps of one plan, which is small enough to ground even if the whole is not.
 
-use shakey_pddl::{Atom, Condition, Formula, Model, Predicate, Step, Term, Tuples, VariableId};
+use shakey_pddl::{Atom, Condition, Formula, Model, Step, Term, VariableId};
 
 /// The model in which each action also needs a static fact that holds only for `steps`.
 pub fn restricted(model: &Model, steps: &[Step]) -> Model {
-    let mut model = model.clone();
-    let mut listed: Vec<_> = model.actions.iter().map(|action| Tuples::new(action.arity)).collect();
-    for step in steps {
-        listed[step.action.index()].push(&step.arguments, model.actions[step.action].span);
-    }
-    for (action, tuples) in model.actions.iter_mut().zip(listed) {
+    let mut part = model.clone();
+    let mut lists = Vec::new();
+    for (id, action) in model.actions.iter_enumerated() {
         let (span, parameters) = (action.span, action.variables.raw[..action.arity].to_vec());
-        let predicate = model.predicates.push(Predicate {
-            name: String::new(),
-            parameters,
-            stratum: None,
-            span,
-        });
-        model.init.push(tuples);
+        let predicate = part.add_predicate(String::new(), parameters, span);
         let terms = (0..action.arity).map(|index| Term::Variable(VariableId::new(index))).collect();
         let is_listed = Condition { formula: Formula::Atom(Atom { predicate, terms, span }), span };
-        action.precondition.formula = Formula::And(vec![is_listed, action.precondition.clone()]);
+        part.actions[id].precondition.formula =
+            Formula::And(vec![is_listed, action.precondition.clone()]);
+        lists.push((predicate, span));
     }
-    model
+    for step in steps {
+        let (predicate, span) = lists[step.action.index()];
+        part.init[predicate].push(&step.arguments, span);
+    }
+    part
 }
 
 #[cfg(test)]
